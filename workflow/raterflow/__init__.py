@@ -1,0 +1,1 @@
+"""How far raters' scores can be trusted."""

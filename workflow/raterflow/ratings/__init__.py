@@ -1,0 +1,1 @@
+"""The `ratings` section of a study."""

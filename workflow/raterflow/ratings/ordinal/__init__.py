@@ -1,0 +1,1 @@
+"""The latent model for ordinal scales."""

@@ -1,0 +1,68 @@
+"""What each treatment does to a bridge."""
+
+import hashlib
+from collections.abc import Sequence
+
+import polars as pl
+
+from raterflow.ratings.table import IDENTITY, IS_BRIDGE, ITEM
+
+PLAIN = "plain"
+KEEPS_BRIDGES = ("mixture", "mixture_published", "collapsed")
+
+
+def methods_for(ratings: pl.DataFrame, methods: Sequence[str]) -> list[str]:
+    """The treatments that one scale's ratings need: without bridges they are all the same."""
+    return list(methods) if ratings.select(IS_BRIDGE.any()).item() else [PLAIN]
+
+
+def category_count(method: str, levels: int) -> int:
+    return 2 * levels - 1 if method == "expanded" else levels
+
+
+def recode(ratings: pl.DataFrame, method: str, seed: int, replicate: int = 0) -> pl.DataFrame:
+    """One scale's ratings under `method`. Only KEEPS_BRIDGES leave `high` above `low`."""
+    low, high = pl.col("low"), pl.col("high")
+    if method == PLAIN or method in KEEPS_BRIDGES:
+        return ratings
+    if method == "drop":
+        return ratings.filter(~IS_BRIDGE)
+    if method == "random":
+        category = low + _coin(ratings, seed, replicate)
+    elif method == "consensus":
+        lean = _median_of_other_readers(ratings) - (low + high) / 2
+        # A fair coin settles ties and lone raters, so that neither direction is favoured.
+        category = pl.when(lean > 0).then(high).when(lean < 0).then(low)
+        category = category.otherwise(low + _coin(ratings, seed, replicate))
+    else:
+        category = {"down": low, "up": high, "expanded": low + high}[method]
+    return ratings.with_columns(low=category.cast(pl.Int16), high=category.cast(pl.Int16))
+
+
+def _coin(ratings: pl.DataFrame, seed: int, replicate: int) -> pl.Expr:
+    """0 or 1 for each bridge, fixed by the rating's identity: other rows never change it."""
+    bridges = ratings.select(pl.arg_where(IS_BRIDGE)).to_series()
+    identities = ratings[bridges].select(pl.concat_str(IDENTITY, separator="\x1f")).to_series()
+    tosses = [
+        hashlib.sha256(f"{seed}\x1f{replicate}\x1f{identity}".encode()).digest()[0] & 1
+        for identity in identities
+    ]
+    return pl.lit(pl.zeros(ratings.height, pl.Int16, eager=True).scatter(bridges, tosses))
+
+
+def _median_of_other_readers(ratings: pl.DataFrame) -> pl.Expr:
+    """For each bridge, the median of the item's ratings by other readers."""
+    # Where raters have no names, each rating stands for one.
+    who = pl.when(pl.col("rater") == "").then(pl.col("row").cast(pl.String)).otherwise("rater")
+    rows = ratings.with_row_index("row").with_columns(who=who)
+    others = rows.filter(pl.col("role") == "reader").select(
+        *ITEM, other="who", middle=(pl.col("low") + pl.col("high")) / 2
+    )
+    medians = (
+        rows.filter(IS_BRIDGE)
+        .join(others, on=ITEM)
+        .filter(pl.col("who") != pl.col("other"))
+        .group_by("row")
+        .agg(pl.col("middle").median())
+    )
+    return pl.lit(rows.join(medians, on="row", how="left", maintain_order="left")["middle"])
