@@ -1,0 +1,1 @@
+"""Result tables as CSV files and as one Excel workbook."""
