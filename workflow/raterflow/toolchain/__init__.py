@@ -1,0 +1,1 @@
+"""CmdStan and the programs compiled with it, kept once per user."""
