@@ -1,9 +1,15 @@
 """The study file as typed settings. Light to import: every Snakemake start reads it."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
+
+from raterflow.study.text import fold
+
+FORMAT = 1
+MAX_LEVELS = 101
 
 Method = Literal[
     "mixture",
@@ -19,8 +25,41 @@ Method = Literal[
 Role = Literal["reader", "reference", "model"]
 
 
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _origins_by_header(value: object) -> object:
+    if isinstance(value, list | tuple) and all(isinstance(name, str | int) for name in value):
+        _refuse_twins(map(str, value), "`wide`")
+        return {name: {"rater": name} for name in value}
+    if isinstance(value, dict):
+        return {
+            name: {"rater": origin} if isinstance(origin, str | int) else origin
+            for name, origin in value.items()
+        }
+    return value
+
+
+def _refuse_twins(names: Iterable[str], where: str) -> None:
+    seen = set()
+    for name in names:
+        if fold(name) in seen:
+            raise ValueError(f"{name!r} is in {where} twice (case and spaces do not count)")
+        seen.add(fold(name))
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+    )
 
 
 class Priors(Settings):
@@ -41,27 +80,102 @@ class Priors(Settings):
 
 
 class Scale(Settings):
+    """One thing that is rated."""
+
     type: Literal["ordinal", "nominal", "continuous"] = "ordinal"
     column: str | None = None
-    levels: tuple[str, ...] = ()
+    """The column of ratings in a long table. By default, the one with the scale's name."""
+    levels: Texts = Field((), max_length=MAX_LEVELS)
     """From lowest to highest."""
+    aliases: dict[str, str] = {}
+    """Labels as typed, and the level, bridge or number that each means."""
+    missing: Texts = ()
+    """Codes for a missing rating on this scale."""
+    ratio: bool = False
+    """A continuous scale with a true zero, so that no value is negative."""
+
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        if self.type == "continuous":
+            if self.levels:
+                raise ValueError("a continuous scale has no `levels`")
+            return self
+        if self.ratio:
+            raise ValueError("`ratio` is for scales of `type: continuous`")
+        if len(self.levels) < 2:
+            raise ValueError("list at least two `levels`, lowest first, such as [0, 1, 2, 3, 4]")
+        if not all(map(fold, self.levels)):
+            raise ValueError("one of the `levels` is empty")
+        _refuse_twins(self.levels, "`levels`")
+        _refuse_twins(self.aliases, "`aliases`")
+        return self
 
 
 class Columns(Settings):
-    item: str
+    """The headers of the columns that say what was rated, by whom and when."""
+
+    item: str | None = None
+    """What was rated. Only a single wide table may go without: each row is then an item."""
     patient: str | None = None
     visit: str | None = None
     rater: str | None = None
     read: str | None = None
+    """Which of a rater's reads of the item this is."""
+    scale: str | None = None
+    """The name of the scale, where one column holds the ratings of several."""
+    value: str | None = None
+    """The ratings, where one column holds them all."""
+
+
+class Origin(Settings):
+    """What all the ratings in one column, sheet or file have in common."""
+
+    rater: str | None = None
+    read: str | None = None
+    visit: str | None = None
+    scale: str | None = None
+
+
+class Source(Origin):
+    """One of several files or sheets."""
+
+    file: Path | None = None
+    """By default, the section's `file`."""
+    sheet: str | None = None
 
 
 class RatingsSection(Settings):
-    file: Path
-    columns: Columns
-    scales: dict[str, Scale]
+    """Where the ratings are, what they mean, and how to analyse them."""
+
+    file: Path | None = None
+    """Relative to the study file. Needed unless each of `sources` names its own."""
+    sheet: str | None = None
+    """Needed only where several sheets of a workbook have the study's columns."""
+    sources: tuple[Source, ...] = ()
+    """Files or sheets to read together, such as one for each rater or read."""
+    header: bool = True
+    """If false, the table has no header row and its columns are called A, B, C and so on."""
+    encoding: str | None = None
+    """A text file's encoding, such as cp1250, where names come out wrong without it."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of continuous scales, where a number such as 1,250 leaves it open."""
+    columns: Columns = Columns()
+    wide: Annotated[dict[str, Origin], BeforeValidator(_origins_by_header)] = {}
+    """A wide table's columns of ratings, by header. A plain list names a rater with each."""
+    scales: dict[str, Scale] = Field(min_length=1)
+    roles: dict[str, Role] = {}
+    """Raters who are a reference or a model. All others are readers."""
+    missing: Texts = ()
+    """Codes for a missing rating on every scale, beside blanks, NA, N/A, NE and a full stop."""
+    exclude: dict[str, Texts] = {}
+    """Rows to leave out: a column's header, and the values in it that mark them."""
+    repeats: bool = False
+    """If true, ratings that share all their ids are repeat reads, in no known order."""
     unnamed_raters: Literal["different", "same"] = "different"
     """Without a rater column: are an item's ratings by different raters, or all by one?"""
-    methods: tuple[Method, ...] = ("mixture", "expanded", "up", "down", "random")
+    methods: Annotated[tuple[Method, ...], BeforeValidator(_listed)] = Field(
+        ("mixture", "expanded", "up", "down", "random"), min_length=1
+    )
     """Treatments of bridges. The first gives the headline numbers."""
     random_replicates: int = Field(5, ge=1, le=50)
     priors: Priors = Priors()
@@ -70,8 +184,39 @@ class RatingsSection(Settings):
     washout: str | None = None
     """The time between reads, in your words, for the report."""
 
+    @property
+    def parts(self) -> list[tuple[Path, Source]]:
+        """Each file or sheet to read."""
+        sources = self.sources or (Source(),)
+        return [
+            (file, source.model_copy(update={"sheet": source.sheet or self.sheet}))
+            for source in sources
+            if (file := source.file or self.file)
+        ]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        _refuse_twins(self.scales, "`scales`")
+        _refuse_twins(self.wide, "`wide`")
+        _refuse_twins(self.roles, "`roles`")
+        _refuse_twins(self.methods, "`methods`")
+        if len(self.parts) < max(1, len(self.sources)):
+            raise ValueError("name the `file` that holds the ratings")
+        if self.columns.item is None and (not self.wide or len(self.sources) > 1):
+            raise ValueError("name the column of what was rated, as in `columns: {item: biopsy}`")
+        if self.wide and self.columns.value:
+            raise ValueError("give `wide` or `columns.value`, not both")
+        for origin in (*self.sources, *self.wide.values()):
+            if origin.scale and fold(origin.scale) not in map(fold, self.scales):
+                raise ValueError(f"the scale {origin.scale!r} is not one of `scales`")
+        return self
+
 
 class Study(Settings):
+    """A raterflow study file."""
+
+    format: int = Field(FORMAT, ge=1, le=FORMAT)
+    """The version of this file's format."""
     title: str | None = None
     simulated: bool = False
     """Marks the report as one of simulated data."""

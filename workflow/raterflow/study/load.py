@@ -1,0 +1,122 @@
+"""From a study file to checked settings. Light to import: every Snakemake start does this."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from raterflow.errors import UserError
+from raterflow.study.document import Document, Place, read_document
+from raterflow.study.schema import FORMAT, Settings, Study
+from raterflow.study.text import quote, suggestion
+
+_EXPECTED = {
+    "dict_type": "should be a set of `name: value` entries",
+    "model_type": "should be a set of `name: value` entries",
+    "tuple_type": "should be a list, such as [a, b]",
+    "string_type": "should be text: put it in quotes",
+    "path_type": "should be one path",
+    "missing": "is missing",
+    "too_short": "is empty",
+}
+
+
+def load_study(path: Path) -> Study:
+    """The study in the YAML file at `path`, with its paths made absolute."""
+    path = Path(path)
+    document = read_document(path)
+    if not isinstance(document.content, dict):
+        raise UserError(
+            f"{path} is not a study file. `raterflow init` writes one for a table of ratings."
+        )
+    return _checked(document, path.parent, str(path))
+
+
+def parse_study(mapping: Mapping[str, Any], folder: Path) -> Study:
+    """The study that `mapping` describes, with its paths taken as relative to `folder`."""
+    return _checked(Document(dict(mapping)), Path(folder), "The study")
+
+
+def input_files(study: Study) -> list[Path]:
+    return list(dict.fromkeys(file for file, _ in study.ratings.parts))
+
+
+def _checked(document: Document, folder: Path, name: str) -> Study:
+    problems = list(document.problems)
+    try:
+        study = Study.model_validate(document.content)
+    except ValidationError as invalid:
+        errors = invalid.errors()
+        # A list whose entries all fail is also reported as too short, which it is not.
+        parents = {error["loc"][:-1] for error in errors}
+        problems += [
+            _explain(error, document.lines)
+            for error in errors
+            if error["type"] != "too_short" or error["loc"] not in parents
+        ]
+    if problems:
+        raise UserError(f"{name} cannot be used yet:\n" + "\n".join(f"- {p}" for p in problems))
+    return _anchored(study, folder)
+
+
+def _anchored(study: Study, folder: Path) -> Study:
+    def absolute(path: Path | None) -> Path | None:
+        return path and (folder / path.expanduser()).resolve()
+
+    ratings = study.ratings
+    sources = tuple(s.model_copy(update={"file": absolute(s.file)}) for s in ratings.sources)
+    ratings = ratings.model_copy(update={"file": absolute(ratings.file), "sources": sources})
+    return study.model_copy(update={"ratings": ratings, "output": absolute(study.output)})
+
+
+def _explain(error: ErrorDetails, lines: Mapping[Place, int]) -> str:
+    place, kind, given = error["loc"], error["type"], error["input"]
+    known = [place[:n] for n in range(len(place), 0, -1) if place[:n] in lines]
+    line = f"line {lines[known[0]]}: " if known else ""
+    key = "`" + ".".join(str(p + 1) if isinstance(p, int) else p for p in place) + "`"
+    if kind == "extra_forbidden":
+        return f"{line}{key} is not a setting.{_right_key(place)}"
+    if place == ("format",) and kind == "less_than_equal":
+        return f"{line}this release reads studies up to format {FORMAT}. Upgrade raterflow."
+    if kind == "value_error":
+        return f"{line}in {key}, {error['ctx']['error']}."
+    if given is None:
+        return f"{line}{key} has no value. Give one, or delete the line."
+    if kind == "too_long":
+        return f"{line}{key} may have at most {error['ctx']['max_length']} entries."
+    if kind in _EXPECTED:
+        return f"{line}{key} {_EXPECTED[kind]}."
+    choices = error["ctx"]["expected"].split("'")[1::2] if kind == "literal_error" else []
+    rule = error["msg"].removeprefix("Input ").split(", unable")[0]
+    return f"{line}{key} is {quote(str(given))}, but {rule}.{suggestion(str(given), choices)}"
+
+
+def _right_key(place: Place) -> str:
+    """Where a key that is no setting was probably meant to go, or what it was meant to be."""
+    name = str(place[-1])
+    sections = dict(_sections(Study, ()))
+    here = next(
+        model
+        for pattern, model in sections.items()
+        if len(pattern) == len(place) - 1
+        and all(step in ("*", actual) for step, actual in zip(pattern, place, strict=False))
+    )
+    homes = [pattern for pattern, model in sections.items() if name in model.model_fields]
+    near = suggestion(name, here.model_fields)
+    if homes:
+        home = f"under `{'.'.join(homes[0])}`" if homes[0] else "at the top level, not indented"
+        return f"{near} A setting of that name goes {home}."
+    return near or f" The settings here are {', '.join(here.model_fields)}."
+
+
+def _sections(
+    model: type[Settings], pattern: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], type[Settings]]]:
+    yield pattern, model
+    for name, field in model.model_fields.items():
+        for inner in (field.annotation, *get_args(field.annotation)):
+            if isinstance(inner, type) and issubclass(inner, Settings):
+                steps = (name,) if inner is field.annotation else (name, "*")
+                yield from _sections(inner, pattern + steps)
