@@ -53,3 +53,7 @@ async def _install(channel: str, version: str, partial: Path, prefix: Path) -> N
         show_progress=False,
     )
     files.remove(downloads)
+    # gcc splits the paths in its specs at spaces.
+    for specs in partial.glob("lib/gcc/*/*/specs"):
+        escaped = str(prefix).replace(" ", "\\ ")
+        files.write_text(specs, specs.read_text().replace(str(prefix), escaped))
