@@ -1,1 +1,5 @@
-"""Classical agreement coefficients."""
+"""Classical agreement coefficients, on the observed scale."""
+
+from raterflow.ratings.agreement.tables import agreement_tables
+
+__all__ = ["agreement_tables"]

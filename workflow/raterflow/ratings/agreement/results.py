@@ -9,7 +9,7 @@ comparison   inter (between readers) or intra (a reader against their own re-rea
 rater/versus both empty: all readers. Both given: one pair, listed once, `rater` sorting first.
              `rater` alone: that reader's re-reads.
 coefficient  a key of COEFFICIENTS. A pair has raw, within_one and cohen; all readers together have
-             the rest in place of cohen.
+             the rest in place of cohen; re-reads have cohen in place of conger.
 weights      none, linear or quadratic. within_one, the ICCs and nominal scales have only none.
              krippendorff also has ordinal, and ratio where the levels are numbers from 0 up.
 n            items compared; patients counts their patients
@@ -63,7 +63,7 @@ TABLES = {
         _ESTIMATE | _PRECISION,
     ),
     # For all visits and reads, zeros included. `comparison` is inter (rows: `rater`, columns:
-    # `versus`), intra (rows: the earlier read) or consensus (rows: `rater`, columns: consensus).
+    # `versus`), intra (rows: the first of two labelled reads) or consensus (rows: `rater`).
     # An empty `rater` pools the readers; single raters and pairs appear only in small panels.
     "confusion": table(
         "Confusion matrices. An item counts once, shared equally among its pairs of ratings.",
