@@ -1,6 +1,7 @@
 """Compile each Stan program once per user, keyed by its source, options and toolchain."""
 
 import os
+import platform
 import shutil
 import subprocess
 import tempfile
@@ -55,6 +56,20 @@ def executable_for(
                 files.remove_partials(executable.parent)
                 _compile(program, stan, cmdstan, executable, progress)
     return executable
+
+
+def require_working(executable: Path) -> None:
+    try:
+        done = subprocess.run([executable, "info"], capture_output=True, text=True, check=False)
+        fault = (done.stderr.strip() or f"exit status {done.returncode}") if done.returncode else ""
+    except OSError as error:
+        fault = str(error.strerror)
+    if fault:
+        raise UserError(
+            f"The compiled model {executable} does not run on {platform.node()}: {fault}\n"
+            "On a cluster, set RATERFLOW_CACHE to a folder that every node sees. Otherwise delete "
+            f"{executable.parent} and run again."
+        )
 
 
 def _sources(program: str, stan: Path) -> list[Path]:

@@ -1,0 +1,45 @@
+"""Remove the fits that a study no longer uses."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from raterflow import files
+from raterflow.pipeline import fits, usage
+from raterflow.pipeline.console import counted
+from raterflow.pipeline.layout import Output
+from raterflow.pipeline.locking import lock
+from raterflow.ratings.ordinal.plan import plan_fits
+from raterflow.reading import read_ratings
+from raterflow.study.load import load_study
+from raterflow.toolchain.cmdstan import chosen_cmdstan
+
+
+def clean(study_file: Path, dry_run: bool = False) -> str:
+    """Remove only files that raterflow wrote, and say what went."""
+    study = load_study(study_file)
+    output = Output(study.output)
+    if not output.fits.is_dir():
+        return "There are no fits to remove."
+    version = chosen_cmdstan().version
+    planned = plan_fits(read_ratings(study).table, study)
+    with lock(output):
+        used = {fits.fit_key(fit.model_input, version) for fit in planned}
+        used |= usage.keys_of_others(output, study_file)
+        stored = dict(fits.stored_fits(output.fits))
+        unused = {folder: paths for folder, paths in stored.items() if folder.name not in used}
+        size = sum(path.stat().st_size for paths in unused.values() for path in paths)
+        if not dry_run:
+            files.remove_partials(output.fits)
+            for folder, paths in unused.items():
+                for path in (
+                    *paths,
+                    output.model_input(folder.name),
+                    output.fit_order(folder.name),
+                ):
+                    path.unlink(missing_ok=True)
+                with suppress(OSError):  # It stays if it holds a file of the user's.
+                    folder.rmdir()
+    return (
+        f"{'Would remove' if dry_run else 'Removed'} {counted(len(unused), 'unused fit')} "
+        f"({size / 1e6:.1f} MB), keeping {len(stored) - len(unused)}."
+    )

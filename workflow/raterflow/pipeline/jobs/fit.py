@@ -1,0 +1,38 @@
+"""Make one fit. It needs only files in `output` and the executable, so it can run on any node."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from raterflow import files
+from raterflow.errors import UserError
+from raterflow.pipeline import fits
+from raterflow.pipeline.console import say
+from raterflow.pipeline.layout import Output
+from raterflow.ratings.ordinal.fitting.job import fit
+from raterflow.toolchain.compile import require_working
+
+
+def main(folder: Path, key: str, cores: str) -> None:
+    output = Output(folder.resolve())
+    order, model_input = (
+        files.read_json(output.fit_order(key)),
+        output.model_input(key).read_bytes(),
+    )
+    provenance = order["provenance"]
+    if fits.fit_key(model_input, provenance["versions"]["cmdstan"]) != key:
+        raise UserError("raterflow was changed while it was running. Run again.")
+    executable = Path(output.compiled.read_text())
+    require_working(executable)
+
+    def progress(text: str) -> None:
+        say(f"{order['label']}: {text}")
+
+    started = time.monotonic()
+    output.fits.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=files.PARTIAL_PREFIX, dir=output.fits) as scratch:
+        fit(model_input, executable, Path(scratch), int(cores), progress)
+        converged = files.read_json(Path(scratch, "diagnostics.json"))["converged"]
+        fits.store(Path(scratch), output.fits / key, provenance)
+    outcome = "converged" if converged else "did not converge"
+    progress(f"{outcome} ({time.monotonic() - started:.0f} s)")

@@ -1,0 +1,65 @@
+"""Read and check the ratings, and write the input of each fit under its key."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from raterflow import files
+from raterflow.errors import UserError
+from raterflow.pipeline import fits, usage
+from raterflow.pipeline.console import counted, say
+from raterflow.pipeline.frames import write_tables
+from raterflow.pipeline.layout import RunFolder
+from raterflow.pipeline.provenance import input_hashes
+from raterflow.pipeline.request import Request
+from raterflow.ratings.ordinal.plan import PlannedFit, plan_fits, rating_count
+from raterflow.reading import read_ratings
+
+
+def main(folder: Path) -> None:
+    run = RunFolder(folder)
+    output, request = run.output, Request.read(run)
+    ratings = read_ratings(request.study)
+    if input_hashes(request.study, request.folder) != request.provenance["inputs"]:
+        raise UserError("The ratings changed while they were being read. Run again.")
+    with files.atomic(run.ratings) as partial:
+        ratings.table.write_parquet(partial)
+    write_tables({"ledger": ratings.ledger, "repairs": ratings.repairs}, run.tables("plan"))
+
+    plan = []
+    sharing: dict[str, list[PlannedFit]] = defaultdict(list)
+    for fit in plan_fits(ratings.table, request.study):
+        key = fits.fit_key(fit.model_input, request.provenance["versions"]["cmdstan"])
+        sharing[key].append(fit)
+        plan.append(
+            {"scale": fit.scale, "method": fit.method, "replicate": fit.replicate, "key": key}
+        )
+
+    pending = [key for key in sharing if not fits.is_sound(output.fits / key)]
+    say(f"{counted(ratings.table.height, 'rating')}; {_workload(len(sharing), len(pending))}")
+    for key, (fit, *_) in sharing.items():
+        label = _label(fit)
+        if key in pending and fits.seal(output.fits / key).exists():
+            say(f"{label}: the stored fit is damaged, and will be made again")
+            fits.seal(output.fits / key).unlink()
+        position = f"[{pending.index(key) + 1}/{len(pending)}] " if key in pending else ""
+        order = {
+            "label": position + label,
+            "ratings": rating_count(fit.model_input),
+            "pending": len(pending),
+            "provenance": request.provenance,
+        }
+        files.write_bytes(output.model_input(key), fit.model_input)
+        files.write_json(output.fit_order(key), order)
+    usage.record(output, request.file, list(sharing))
+    files.write_json(run.plan, plan)
+
+
+def _workload(needed: int, pending: int) -> str:
+    if not needed:
+        return "no model to fit"
+    return f"{counted(needed, 'fit')}, {needed - pending or 'none'} already made"
+
+
+def _label(fit: PlannedFit) -> str:
+    replicate = f" {fit.replicate + 1}" if fit.method == "random" else ""
+    return f"{fit.scale}, {fit.method}{replicate}"

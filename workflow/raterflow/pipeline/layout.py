@@ -1,0 +1,100 @@
+"""The files under a study's `output`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+PROVENANCE = "provenance.json"
+MAIN_TABLES = (
+    "reliability",
+    "method_comparison",
+    "bridge_preference",
+    "bridge_contrasts",
+    "agreement",
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    folder: Path
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def workbook(self) -> Path:
+        return self.folder / "tables.xlsx"
+
+    @property
+    def provenance(self) -> Path:
+        return self.folder / PROVENANCE
+
+    @property
+    def figures(self) -> Path:
+        return self.folder / "figures"
+
+    def table(self, name: str) -> Path:
+        return self.folder / "tables" / f"{name}.csv"
+
+    @property
+    def fits(self) -> Path:
+        return self.folder / "fits"
+
+    @property
+    def work(self) -> Path:
+        """The workflow's own files. Deleting them costs no fit."""
+        return self.folder / ".raterflow"
+
+    @property
+    def runs(self) -> Path:
+        return self.work / "runs"
+
+    @property
+    def compiled(self) -> Path:
+        """Names the executable. A rule makes this, so forcing it cannot delete a shared file."""
+        return self.work / "compiled.txt"
+
+    def model_input(self, key: str) -> Path:
+        return self.work / "models" / f"{key}.json"
+
+    def fit_order(self, key: str) -> Path:
+        """What a fit's job needs to know that has no bearing on its draws."""
+        return self.work / "models" / f"{key}.order.json"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """What one run's jobs hand to each other. Its name is a hash of all that they depend on."""
+
+    path: Path
+
+    @property
+    def output(self) -> Output:
+        return Output(self.path.parents[2])
+
+    @property
+    def request(self) -> Path:
+        return self.path / "request.json"
+
+    @property
+    def plan(self) -> Path:
+        return self.path / "plan.json"
+
+    @property
+    def ratings(self) -> Path:
+        return self.path / "ratings.parquet"
+
+    def tables(self, job: str) -> Path:
+        return self.path / f"{job}-tables"
+
+    @property
+    def figures(self) -> Path:
+        return self.path / "figures"
+
+    @property
+    def failures(self) -> Path:
+        return self.path / "failures.json"
+
+    @property
+    def converged(self) -> Path:
+        return self.path / "converged"

@@ -1,0 +1,115 @@
+"""What the Snakefile knows of a study. Light to import: every start of Snakemake does.
+
+Snakemake judges by modification times and by records that users delete. So a run's files are
+named by a hash of all that they depend on, and whatever is not current is removed beforehand.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from raterflow import files
+from raterflow.errors import UserError
+from raterflow.pipeline import fits, publishing, resources
+from raterflow.pipeline.configuration import chosen_study
+from raterflow.pipeline.console import explained, say, shown, snakemake_filter
+from raterflow.pipeline.layout import MAIN_TABLES, Output, RunFolder
+from raterflow.pipeline.locking import lock
+from raterflow.pipeline.provenance import provenance_of
+from raterflow.pipeline.request import Request
+from raterflow.toolchain import compile as toolchain
+
+CLUSTER_RETRIES = 2
+
+
+def start(config: Mapping[str, Any], workflow: Any) -> "Session":
+    """Open the study that Snakemake's `workflow` was given, or exit saying what is wrong."""
+    with explained():
+        is_module = not workflow.modifier.is_main_snakefile()
+        if is_module:
+            study, file = chosen_study([], config)
+        else:
+            study, file = chosen_study(
+                workflow.overwrite_configfiles, workflow.config_settings.config
+            )
+        folder = file.parent if file else Path.cwd()
+        session = Session(Request(study, folder, file, provenance_of(study, folder)), workflow)
+    if workflow.is_main_process and not workflow.output_settings.dryrun:
+        with explained(folder=study.output):
+            session.prepare()
+        if not is_module and not workflow.output_settings.verbose:
+            snakemake_filter.describe_fit = lambda key: session.order(key)["label"]
+            snakemake_filter.on_nothing_to_do = lambda: session.announce("Nothing has changed. ")
+            snakemake_filter.attach()
+    return session
+
+
+class Session:
+    def __init__(self, request: Request, workflow: Any) -> None:
+        self._request = request
+        self._workflow = workflow
+        folder = request.study.output
+        # Snakemake's records stay valid when a study moves only if its paths are relative.
+        if folder.is_relative_to(Path.cwd()):
+            folder = folder.relative_to(Path.cwd())
+        if {"{", "}"} & set(str(folder)):
+            raise UserError(
+                f"Snakemake cannot write to {shown(folder)}, whose name has a brace. "
+                "Set `output` in the study file to another folder."
+            )
+        self.output = Output(folder)
+        self.key = files.hash_value(request.provenance)[:16]
+        self.run = RunFolder(self.output.runs / self.key)
+        self.tables = [self.output.table(name) for name in MAIN_TABLES]
+        self.fit = fits.seal(self.output.fits / "{key}")
+        self._on_cluster = workflow.remote_exec or workflow.resource_settings.nodes is not None
+        self.retries = CLUSTER_RETRIES if self._on_cluster else 0
+
+    def prepare(self) -> None:
+        output = self.output
+        self._lock = lock(output)
+        if not publishing.is_published(output, self.key):
+            publishing.make_way(
+                output, [output.report, output.workbook, output.provenance, *self.tables]
+            )
+            files.remove(output.runs)
+        for folder in (output.folder, output.fits, output.figures, self.tables[0].parent):
+            files.remove_partials(folder)
+        self._request.write(self.run)
+        if toolchain.is_ready(fits.PROGRAM):
+            executable = str(toolchain.executable_path(fits.PROGRAM))
+            if not output.compiled.is_file() or output.compiled.read_text() != executable:
+                files.write_text(output.compiled, executable)
+        else:
+            files.remove(output.compiled)
+
+    def fits_needed(self, checkpoints: Any) -> list[str]:
+        checkpoints.plan.get()
+        keys = dict.fromkeys(fit["key"] for fit in files.read_json(self.run.plan))
+        seals = [fits.seal(self.output.fits / key) for key in keys]
+        if not all(seal.exists() for seal in seals):
+            # Were finished fits in the graph while this was to run, Snakemake would redo them.
+            checkpoints.compile.get()
+        return [str(seal) for seal in seals]
+
+    def order(self, key: str) -> Any:
+        return files.read_json_or(
+            self.output.fit_order(key), {"label": key, "ratings": 0, "pending": 1}
+        )
+
+    def threads(self, wildcards: Any) -> int:
+        order = self.order(wildcards.key)
+        if self._on_cluster:
+            return resources.threads(order["ratings"], spare_cores=0)
+        cores = self._workflow.resource_settings.cores or 1
+        return resources.threads(order["ratings"], cores // max(1, order["pending"]))
+
+    def memory_mb(self, wildcards: Any, attempt: int) -> int:
+        return resources.memory_mb(self.order(wildcards.key)["ratings"], attempt)
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return resources.minutes(self.order(wildcards.key)["ratings"], attempt)
+
+    def announce(self, preface: str = "") -> None:
+        if self.run.converged.exists():
+            say(f"{preface}The report is {shown(self.output.report)}")

@@ -1,0 +1,50 @@
+# Read and check the ratings, and write the input of each fit under its key.
+checkpoint plan:
+    output:
+        plan=study.run.plan,
+        ratings=study.run.ratings,
+        tables=directory(study.run.tables("plan")),
+    localrule: True
+    shell:
+        "{JOB:q} plan {study.run.path:q}"
+
+
+# Sample one model. Its key says all that it depends on, so no input can outdate it.
+rule fit:
+    input:
+        model=ancient(study.output.model_input("{key}")),
+        executable=ancient(rules.compile.output[0]),
+    output:
+        study.fit,
+    wildcard_constraints:
+        key=KEY_PATTERN,
+    retries: study.retries
+    threads: study.threads
+    resources:
+        mem_mb=study.memory_mb,
+        runtime=study.minutes,
+    shell:
+        "{JOB:q} fit {study.output.folder:q} {wildcards.key} {threads}"
+
+
+# Turn the draws into tables.
+rule summarise:
+    input:
+        ratings=rules.plan.output.ratings,
+        fits=lambda wildcards: study.fits_needed(checkpoints),
+    output:
+        directory(study.run.tables("summarise")),
+    localrule: True
+    shell:
+        "{JOB:q} summarise {study.run.path:q}"
+
+
+# Work out classical agreement, and check the data.
+rule agreement:
+    input:
+        ratings=rules.plan.output.ratings,
+    output:
+        directory(study.run.tables("agreement")),
+    localrule: True
+    shell:
+        "{JOB:q} agreement {study.run.path:q}"
