@@ -18,14 +18,16 @@ _UNSAFE = r"^'*(?:\s*[=+\-@]|[\t\r]|\s*\d+\s*[-/]\s*\d+\s*$)"
 _NEGATIVE_NUMBER = r"^-\d+(?:\.\d+)?$"
 
 
+def rounded(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(cs.float().fill_nan(None).round_sig_figs(SIGNIFICANT_DIGITS))
+
+
 def write_csv(frame: pl.DataFrame, path: Path) -> None:
     """Write `frame` with numbers rounded, and an apostrophe before text that Excel would alter."""
     text = cs.string()
     unsafe = text.str.contains(_UNSAFE) & ~text.str.contains(_NEGATIVE_NUMBER)
-    content = frame.with_columns(
-        pl.when(unsafe).then(text.str.replace("^", "'")).when(text != "").then(text),
-        cs.float().fill_nan(None).round_sig_figs(SIGNIFICANT_DIGITS),
-    ).write_csv()
+    escaped = pl.when(unsafe).then(text.str.replace("^", "'")).when(text != "").then(text)
+    content = rounded(frame).with_columns(escaped).write_csv()
     # Excel needs the byte order mark only beyond ASCII, and some scripts trip over it.
     path.write_text(content, encoding="ascii" if content.isascii() else "utf-8-sig", newline="")
 

@@ -3,28 +3,38 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import matplotlib.figure
 import polars as pl
 
+from raterflow.figures import intervals, lean, matrices, style
 from raterflow.figures.record import Figure
+from raterflow.report.scale import scales_of
 from raterflow.study.schema import Study
 
 __all__ = ["Figure", "draw_figures"]
 
+KINDS = {
+    draw.__name__: draw
+    for draw in (
+        intervals.icc,
+        lean.lean,
+        intervals.variance,
+        intervals.random_replicates,
+        matrices.pairwise,
+        matrices.confusion,
+        matrices.against_consensus,
+    )
+}
+
 
 def draw_figures(tables: Mapping[str, pl.DataFrame], study: Study, folder: Path) -> list[Figure]:
-    """Draw into `folder` every figure that the tables allow."""
+    """Draw into `folder` every figure that the tables allow, as <scale>_<kind>.svg and .png."""
     folder.mkdir(parents=True, exist_ok=True)
     records = []
-    for number, scale in enumerate(study.ratings.scales):
-        rows = tables["reliability"].filter(scale=scale, quantity="icc_inter", raters="new")
-        if rows.is_empty():
-            continue
-        figure = matplotlib.figure.Figure()
-        axes = figure.subplots()
-        axes.hlines(rows["method"], rows["lower"], rows["upper"])
-        record = Figure("icc", scale, folder / f"icc-{number}.svg", folder / f"icc-{number}.png")
-        figure.savefig(record.svg)
-        figure.savefig(record.png)
-        records.append(record)
+    with style.house_style():
+        for scale in scales_of(tables, study):
+            for kind, draw in KINDS.items():
+                if figure := draw(scale):
+                    svg, png = (folder / f"{scale.slug}_{kind}.{end}" for end in ("svg", "png"))
+                    style.save(figure, svg, png)
+                    records.append(Figure(kind, scale.name, svg, png))
     return records

@@ -3,11 +3,17 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from raterflow import bundle
+
 
 @dataclass(frozen=True)
 class Figure:
     kind: str
-    """Which figure this is; its caption is reports/captions/<kind>.txt."""
     scale: str
     svg: Path
     png: Path
+
+    @property
+    def caption(self) -> str:
+        path = bundle.REPORTS / "captions" / f"{self.kind}.txt"
+        return " ".join(path.read_text(encoding="utf-8").split())

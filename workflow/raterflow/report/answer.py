@@ -1,0 +1,44 @@
+"""A scale's answer: for each comparison, the number that leads and those that stand beside it."""
+
+from dataclasses import dataclass
+
+from raterflow.report import wording
+from raterflow.report.scale import Record, ScaleResults
+
+
+@dataclass(frozen=True)
+class Finding:
+    measure: str
+    lead: Record
+    grade: str
+    """Empty unless the lead is an ICC."""
+    beside: dict[str, Record]
+
+
+def findings_of(scale: ScaleResults) -> dict[str, Finding]:
+    """The findings by comparison. A failed headline fit leaves none: nothing takes its place."""
+    if scale.failed:
+        return {}
+    found = {comparison: _finding(scale, comparison) for comparison in wording.COMPARISONS}
+    return {comparison: finding for comparison, finding in found.items() if finding}
+
+
+def _finding(scale: ScaleResults, comparison: str) -> Finding | None:
+    quantity = f"icc_{comparison}"
+    iccs = {
+        "ICC, new raters": scale.modelled(quantity, raters="new"),
+        "ICC, these raters": scale.modelled(quantity, raters="these"),
+    }
+    if comparison == "intra":
+        iccs["ICC without severity"] = scale.modelled("icc_intra_within")
+    observed = {
+        scale.kappa_name: scale.kappa(comparison),
+        "Same rating": scale.observed(comparison, "raw"),
+    }
+    rows = {name: row for name, row in (iccs | observed).items() if row}
+    if not rows:
+        return None
+    measure = next(iter(rows))
+    lead = rows.pop(measure)
+    grade = wording.grade(lead["lower"], lead["upper"]) if measure in iccs else ""
+    return Finding(measure, lead, grade, rows)

@@ -1,0 +1,116 @@
+"""Gathers what the report says, and renders it through the templates in reports/."""
+
+import base64
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count, groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import jinja2
+import polars as pl
+import yaml
+
+from raterflow import bundle
+from raterflow.ratings.design import Design, describe, limits_of
+from raterflow.ratings.table import ITEM, readers_of
+from raterflow.report import study_tables, wording
+from raterflow.report.answer import findings_of
+from raterflow.report.manuscript import tables_of
+from raterflow.report.scale import MIXTURES, ScaleResults, scales_of
+from raterflow.report.table import finished
+from raterflow.study.schema import Role, Study
+
+if TYPE_CHECKING:
+    from raterflow.figures import Figure
+    from raterflow.pipeline.changes import Changes
+
+
+def write_report(
+    tables: Mapping[str, pl.DataFrame],
+    ratings: pl.DataFrame,
+    study: Study,
+    figures: Sequence["Figure"],
+    provenance: Mapping[str, Any],
+    path: Path,
+    changes: "Changes | None" = None,
+) -> None:
+    scales = scales_of(tables, study)
+    unnamed = study.ratings.unnamed_raters
+    designs = {scale.name: describe(readers_of(ratings, scale.name), unnamed) for scale in scales}
+    shown = {
+        "summary": study_tables.summary(scales) if len(scales) > 2 else None,
+        "design": study_tables.design(designs),
+        "ledger": study_tables.ledger(tables["ledger"]),
+        "exclusions": study_tables.exclusions(tables["ledger"]),
+        "repairs": study_tables.repairs(tables["repairs"]),
+        "diagnostics": study_tables.diagnostics(scales),
+        "moves": study_tables.moves(changes.headlines) if changes else None,
+    }
+    stylesheet = (bundle.REPORTS / "report.css").read_text(encoding="utf-8")
+    page = _templates().get_template("report.html.j2")
+    html = page.render(
+        study=study,
+        scales=scales,
+        designs=designs,
+        limits=_sharing((s.name, text) for s in scales for text in _limits(s, designs[s.name])),
+        names=_names(ratings),
+        totals={"ratings": ratings.height, "items": ratings.n_unique(ITEM)},
+        tables=tables,
+        shown={name: finished(table) for name, table in shown.items()},
+        figures={(figure.scale, figure.kind): figure for figure in figures},
+        provenance=provenance,
+        settings=yaml.safe_dump(
+            provenance["settings"], sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        changes=changes,
+        stylesheet=stylesheet,
+        stylesheet_hash=_base64(hashlib.sha256(stylesheet.encode()).digest()),
+        numbers={"Table": count(1), "Figure": count(1)},
+    )
+    path.write_text(html, encoding="utf-8", newline="")
+
+
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(bundle.REPORTS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        wording=wording,
+        MIXTURES=MIXTURES,
+        findings_of=findings_of,
+        tables_of=tables_of,
+        sharing=_sharing,
+        runs=lambda names: [(name, len(list(run))) for name, run in groupby(names)],
+        embedded=lambda svg: "data:image/svg+xml;base64," + _base64(svg.read_bytes()),
+    )
+    return environment
+
+
+def _base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
+
+
+def _names(ratings: pl.DataFrame) -> dict[str, list[str]]:
+    """The names of each role's raters, of the reads and of the visits."""
+    columns = {role: ratings.filter(role=role)["rater"] for role in get_args(Role)}
+    columns |= {key: ratings[key] for key in ("read", "visit")}
+    return {key: wording.naturally(filter(None, ids.unique())) for key, ids in columns.items()}
+
+
+def _limits(scale: ScaleResults, design: Design) -> list[str]:
+    """The limits of the latent model, which only ordinal scales have."""
+    return limits_of(design) if scale.settings.type == "ordinal" else []
+
+
+def _sharing(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """For each distinct text, the scales that it holds for, so that it is said once."""
+    scales = defaultdict(list)
+    for scale, text in pairs:
+        scales[text].append(scale)
+    return scales
