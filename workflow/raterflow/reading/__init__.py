@@ -1,47 +1,68 @@
 """From users' files to the validated long table."""
 
+from dataclasses import replace
+
 import polars as pl
 
-from raterflow.ratings.table import IDENTITY, SCHEMA
-from raterflow.reading.results import LEDGER, REPAIRS, Ratings
-from raterflow.study.schema import Study
+from raterflow.ratings.table import SCHEMA
+from raterflow.reading.ids import settle_ids
+from raterflow.reading.ledger import ledger_of, repairs_of
+from raterflow.reading.problems import Problems
+from raterflow.reading.repeats import RATING, SAME_IDS, refuse_repeats, without_copies
+from raterflow.reading.results import TABLES, Ratings
+from raterflow.reading.roles import refuse_undeclared, roles_of
+from raterflow.reading.stack import stack_cells
+from raterflow.reading.values import IS_USED, read_values
+from raterflow.study.schema import RatingsSection, Study
+from raterflow.study.text import quote
 
 __all__ = ["Ratings", "read_ratings"]
 
 
 def read_ratings(study: Study) -> Ratings:
-    section = study.ratings
-    file = section.parts[0][0]
-    rows, names = pl.read_csv(file, infer_schema=False), section.columns
-    ids = {k: pl.col(v) if (v := getattr(names, k)) else pl.lit("") for k in IDENTITY[1:-1]}
-    ids["patient"] = pl.col(names.patient or names.item or "")
-    frames = []
-    for name, scale in section.scales.items():
-        own = rows.filter(pl.col(names.scale) == name) if names.scale else rows
-        label = pl.col(scale.column or names.value or name)
-        index = {level: i for i, level in enumerate(scale.levels)}
-        ends = label.str.split("-")
-        frames.append(
-            own.filter(label.is_not_null()).select(
-                scale=pl.lit(name),
-                **ids,
-                low=ends.list.first().replace_strict(index) if index else None,
-                high=ends.list.last().replace_strict(index) if index else None,
-                value=None if index else label.cast(pl.Float64),
+    """The study's ratings. Raises one UserError that lists all that is wrong with them."""
+    section, problems = study.ratings, Problems()
+    stack = stack_cells(section, problems)
+    stack = replace(stack, cells=read_values(stack, section, problems))
+    stack, merged_ids = settle_ids(stack, problems)
+    stack = replace(stack, cells=without_copies(stack))
+    ledger = ledger_of(stack)
+
+    roles = roles_of(ledger["rater"].unique(), section.roles, problems)
+    counts = ledger.filter(pl.col("status") == "used")
+    refuse_undeclared(counts["rater"].unique(), roles, problems)
+    _check_scales(counts, section, problems)
+    used = _numbered(stack.cells.filter(IS_USED).select("slot", "row", "text", *SAME_IDS, *RATING))
+    if not section.repeats:
+        refuse_repeats(stack, used, problems)
+    problems.raise_any()
+
+    role = pl.col("rater").replace_strict(roles, default="reader", return_dtype=pl.String)
+    table = used.with_columns(role=role).select(SCHEMA.names()).cast(SCHEMA)
+    return Ratings(
+        TABLES["ratings"].validate(table),
+        TABLES["ledger"].validate(ledger),
+        TABLES["repairs"].validate(repairs_of(stack, merged_ids)),
+        tuple(stack.unused),
+    )
+
+
+def _numbered(used: pl.DataFrame) -> pl.DataFrame:
+    """Sorted, with the ratings that share their ids counted from 0 in order of value."""
+    position = pl.int_range(pl.len())
+    starts = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in SAME_IDS)
+    first = pl.when(starts).then(position).forward_fill()
+    return used.sort(*SAME_IDS, *RATING).with_columns(repeat=position - first)
+
+
+def _check_scales(counts: pl.DataFrame, section: RatingsSection, problems: Problems) -> None:
+    for name in section.scales:
+        raters = set(counts.filter(pl.col("scale") == name)["rater"])
+        if not raters:
+            problems.add("scales", f"The scale {quote(name)} has no ratings.")
+        elif "" in raters and len(raters) > 1 and not section.columns.rater:
+            problems.add(
+                "scales",
+                f"Some ratings on the scale {quote(name)} have a rater and some have none. Give "
+                "each entry of `wide` or `sources` its `rater`.",
             )
-        )
-    table = (
-        pl.concat(frames, how="vertical_relaxed")
-        .sort(*IDENTITY[:-1], "low", "high", "value")
-        .with_columns(
-            repeat=pl.int_range(pl.len()).over(IDENTITY[:-1]),
-            role=pl.col("rater").replace_strict(section.roles, default="reader"),
-        )
-        .select(SCHEMA.names())
-        .cast(SCHEMA)
-    )
-    ledger = table.group_by("scale", "rater", maintain_order=True).len("cells")
-    ledger = ledger.with_columns(
-        file=pl.lit(file.name), sheet=pl.lit(""), status=pl.lit("used"), reason=pl.lit("")
-    )
-    return Ratings(table, ledger.select(LEDGER.names()).cast(LEDGER), REPAIRS.to_frame())

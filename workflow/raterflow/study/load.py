@@ -40,7 +40,16 @@ def parse_study(mapping: Mapping[str, Any], folder: Path) -> Study:
 
 
 def input_files(study: Study) -> list[Path]:
-    return list(dict.fromkeys(file for file, _ in study.ratings.parts))
+    files = [file for file, _ in study.ratings.parts]
+    return list(dict.fromkeys([*files, *filter(None, map(sas_catalog, files))]))
+
+
+def sas_catalog(file: Path) -> Path | None:
+    """The file beside a SAS data set that holds its value labels."""
+    if file.suffix.lower() != ".sas7bdat":
+        return None
+    beside = (file.with_suffix(".sas7bcat"), file.with_name("formats.sas7bcat"))
+    return next(filter(Path.is_file, beside), None)
 
 
 def _checked(document: Document, folder: Path, name: str) -> Study:
@@ -51,8 +60,9 @@ def _checked(document: Document, folder: Path, name: str) -> Study:
         errors = invalid.errors()
         # A list whose entries all fail is also reported as too short, which it is not.
         parents = {error["loc"][:-1] for error in errors}
+        errors.sort(key=lambda error: _line(error["loc"], document.lines))
         problems += [
-            _explain(error, document.lines)
+            _explain(error, _line(error["loc"], document.lines))
             for error in errors
             if error["type"] != "too_short" or error["loc"] not in parents
         ]
@@ -71,10 +81,13 @@ def _anchored(study: Study, folder: Path) -> Study:
     return study.model_copy(update={"ratings": ratings, "output": absolute(study.output)})
 
 
-def _explain(error: ErrorDetails, lines: Mapping[Place, int]) -> str:
+def _line(place: Place, lines: Mapping[Place, int]) -> int:
+    return next((lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in lines), 0)
+
+
+def _explain(error: ErrorDetails, number: int) -> str:
     place, kind, given = error["loc"], error["type"], error["input"]
-    known = [place[:n] for n in range(len(place), 0, -1) if place[:n] in lines]
-    line = f"line {lines[known[0]]}: " if known else ""
+    line = f"line {number}: " if number else ""
     key = "`" + ".".join(str(p + 1) if isinstance(p, int) else p for p in place) + "`"
     if kind == "extra_forbidden":
         return f"{line}{key} is not a setting.{_right_key(place)}"
@@ -104,10 +117,10 @@ def _right_key(place: Place) -> str:
         and all(step in ("*", actual) for step, actual in zip(pattern, place, strict=False))
     )
     homes = [pattern for pattern, model in sections.items() if name in model.model_fields]
-    near = suggestion(name, here.model_fields)
-    if homes:
+    if homes and not (name + "s" in here.model_fields or name[:-1] in here.model_fields):
         home = f"under `{'.'.join(homes[0])}`" if homes[0] else "at the top level, not indented"
-        return f"{near} A setting of that name goes {home}."
+        return f" A setting of that name goes {home}."
+    near = suggestion(name, here.model_fields)
     return near or f" The settings here are {', '.join(here.model_fields)}."
 
 

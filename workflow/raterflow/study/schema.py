@@ -136,12 +136,19 @@ class Origin(Settings):
     scale: str | None = None
 
 
+Wide = Annotated[dict[str, Origin], BeforeValidator(_origins_by_header)]
+
+
 class Source(Origin):
     """One of several files or sheets."""
 
     file: Path | None = None
     """By default, the section's `file`."""
     sheet: str | None = None
+    columns: Columns = Columns()
+    """In place of the section's, where this table's headers differ."""
+    wide: Wide = {}
+    """In place of the section's, where this table's headers differ."""
 
 
 class RatingsSection(Settings):
@@ -160,7 +167,7 @@ class RatingsSection(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark of continuous scales, where a number such as 1,250 leaves it open."""
     columns: Columns = Columns()
-    wide: Annotated[dict[str, Origin], BeforeValidator(_origins_by_header)] = {}
+    wide: Wide = {}
     """A wide table's columns of ratings, by header. A plain list names a rater with each."""
     scales: dict[str, Scale] = Field(min_length=1)
     roles: dict[str, Role] = {}
@@ -186,29 +193,67 @@ class RatingsSection(Settings):
 
     @property
     def parts(self) -> list[tuple[Path, Source]]:
-        """Each file or sheet to read."""
-        sources = self.sources or (Source(),)
-        return [
-            (file, source.model_copy(update={"sheet": source.sheet or self.sheet}))
-            for source in sources
-            if (file := source.file or self.file)
-        ]
+        """Each file or sheet to read, with the section's settings where it has none of its own."""
+        parts = []
+        for source in self.sources or (Source(),):
+            own = source.columns != Columns()
+            settings = {
+                "sheet": source.sheet or self.sheet,
+                "columns": source.columns if own else self.columns,
+                "wide": source.wide if own else source.wide or self.wide,
+            }
+            if file := source.file or self.file:
+                parts.append((file, source.model_copy(update=settings)))
+        return parts
+
+    def rating_columns(self, source: Source) -> list[tuple[str, Origin]]:
+        """The headers of one part's ratings. An origin has no scale where a column names it."""
+        names = {fold(name): name for name in self.scales}
+        only = next(iter(names)) if len(names) == 1 and not source.columns.scale else None
+        shared = source.model_dump(include=set(Origin.model_fields), exclude_none=True)
+
+        def complete(header: str, own: Origin) -> tuple[str, Origin]:
+            origin = shared | own.model_dump(exclude_none=True)
+            scale = origin.pop("scale", only)
+            if scale is None and not source.columns.scale:
+                raise ValueError(
+                    f"say which scale the column {header!r} holds, with `scale` under `wide` or "
+                    "`columns`"
+                )
+            if scale and fold(scale) not in names:
+                raise ValueError(f"the scale {scale!r} is not one of `scales`")
+            return header, Origin(**origin, scale=scale and names[fold(scale)])
+
+        found = [complete(header, origin) for header, origin in source.wide.items()]
+        if source.columns.value:
+            found.append(complete(source.columns.value, Origin()))
+        elif source.columns.scale and not found:
+            raise ValueError("`columns.scale` needs `columns.value`, the column of the ratings")
+        placed = {origin.scale for _, origin in found}
+        taken = {fold(header) for header, _ in found}
+        for name, scale in self.scales.items():
+            if source.scale and fold(source.scale) != fold(name):
+                continue
+            header = scale.column or (None if placed & {name, None} else name)
+            if header and fold(header) not in taken:
+                found.append(complete(header, Origin(scale=name)))
+        if not found:
+            raise ValueError(f"the scale {source.scale!r} is not one of `scales`")
+        return found
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         _refuse_twins(self.scales, "`scales`")
-        _refuse_twins(self.wide, "`wide`")
         _refuse_twins(self.roles, "`roles`")
         _refuse_twins(self.methods, "`methods`")
-        if len(self.parts) < max(1, len(self.sources)):
+        parts = self.parts
+        if len(parts) < max(1, len(self.sources)):
             raise ValueError("name the `file` that holds the ratings")
-        if self.columns.item is None and (not self.wide or len(self.sources) > 1):
-            raise ValueError("name the column of what was rated, as in `columns: {item: biopsy}`")
-        if self.wide and self.columns.value:
-            raise ValueError("give `wide` or `columns.value`, not both")
-        for origin in (*self.sources, *self.wide.values()):
-            if origin.scale and fold(origin.scale) not in map(fold, self.scales):
-                raise ValueError(f"the scale {origin.scale!r} is not one of `scales`")
+        for _, source in parts:
+            _refuse_twins(source.wide, "`wide`")
+            if source.columns.item is None and (not source.wide or len(parts) > 1):
+                raise ValueError("name the column of what was rated: `columns: {item: biopsy}`")
+            self.rating_columns(source)
         return self
 
 

@@ -1,23 +1,26 @@
 """How users' names are compared, and quoted back to them."""
 
 import difflib
+import math
+import re
 import unicodedata
 from collections.abc import Iterable
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+import yaml
+
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+_YAML_WORDS = {"yes", "no", "true", "false", "on", "off", "null"}
 _LONGEST_QUOTE = 60
 
 
 def tidy(text: str) -> str:
     """`text` without the differences that nobody can see on a screen."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def fold(text: str) -> str:
     """The form in which two spellings of one name are equal."""
-    return tidy(text).casefold()
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def quote(text: str) -> str:
@@ -37,3 +40,16 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
     by_fold = {fold(choice): choice for choice in choices}
     near = difflib.get_close_matches(fold(name), by_fold, n=1)
     return f" Did you mean {quote(by_fold[near[0]])}?" if near else ""
+
+
+def scalar(text: str) -> str:
+    """`text` as it is written in a study file, so that any YAML reader gives it back."""
+    word = re.fullmatch(r"[^\W\d]([\w .-]*\w)?", text) and fold(text) not in _YAML_WORDS
+    if word or re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text):
+        return text
+    return yaml.dump(text, default_style='"', allow_unicode=True, width=math.inf).rstrip()
+
+
+def words(name: str) -> list[str]:
+    """The words and numbers in a name such as PatientID or rater_2, folded."""
+    return re.findall(r"[^\W\d_]+|\d+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))

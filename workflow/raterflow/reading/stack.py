@@ -1,0 +1,227 @@
+"""Stacks the rating cells of every file, sheet and column into one long frame of text."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from raterflow.errors import UserError
+from raterflow.reading.formats import read_sheets
+from raterflow.reading.header import Header, find_header
+from raterflow.reading.limits import RATINGS
+from raterflow.reading.problems import MOST_OF_A_KIND, Problems, at
+from raterflow.reading.sheet import Sheet
+from raterflow.study.schema import Origin, RatingsSection, Source
+from raterflow.study.text import fold, quote, scalar, some, suggestion
+
+IDS = ("patient", "visit", "item", "rater", "read")
+BLANK = "blank"
+SUMMARY = r"(?i)^((grand |sub)?totals?|sum|mean|average|median|count):?$"
+SUMMARY_ROWS = 6
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One column of ratings in one sheet."""
+
+    sheet: Sheet
+    letter: str
+    header: str
+    id_headers: dict[str, str]
+    """The ids that this column takes from other columns, and their headers."""
+    copies: bool
+    """One rater's column in a table with a row for each of the other raters."""
+
+
+@dataclass(frozen=True)
+class Stack:
+    cells: pl.DataFrame
+    """slot, row, scale, IDS and text, and the `reason` where a cell is already known to be left
+    out. An id is "" where the study has none, and null where its cell is empty. One row stands for
+    all of a rater's blanks in a column, and `cells` counts them."""
+    slots: list[Slot]
+    unused: list[str]
+
+    def complain(
+        self, problems: Problems, kind: str, cells: pl.DataFrame, id_name: str | None = None
+    ) -> None:
+        """Reports `cells` by their `problem`, in the rating's column or else in that of an id."""
+        groups = cells.group_by("slot", "problem").agg("row").sort("slot", pl.col("row").list.min())
+        for index, problem, rows in groups.head(MOST_OF_A_KIND).iter_rows():
+            slot = self.slots[index]
+            column = slot.id_headers.get(id_name) if id_name else slot.header
+            problems.add(kind, f"{at(slot.sheet.where, rows, column)}: {problem}")
+        problems.add_unlisted(kind, groups.height - MOST_OF_A_KIND)
+
+
+def stack_cells(section: RatingsSection, problems: Problems) -> Stack:
+    frames: list[pl.DataFrame] = []
+    slots: list[Slot] = []
+    unused: list[str] = []
+    excludable: dict[str, set[str]] = {name: set() for name in section.exclude}
+    ratings = 0
+    for source, header, letters in _tables(section, problems, unused):
+        body = _data_rows(source, header, letters, problems)
+        left_out = pl.lit(None, pl.String)
+        for name, values in section.exclude.items():
+            marks = id_text(header.sheet, body, letters[name]).fill_null("")
+            present = marks.unique().to_list()
+            excludable[name].update(present)
+            marked = marks.is_in([mark for mark in present if fold(mark) in map(fold, values)])
+            left_out = pl.when(marked).then(pl.lit(f"excluded by {name}")).otherwise(left_out)
+        id_headers = source.columns.model_dump(exclude={"value"}, exclude_none=True)
+        ids = {
+            name: id_text(header.sheet, body, letters[h])
+            for name, h in id_headers.items()
+            if h in letters
+        }
+        body = body.with_columns(**ids, reason=left_out)
+        _refuse_summary_rows(header.sheet, body, id_headers, problems)
+        for name, origin in section.rating_columns(source):
+            copies = bool(origin.rater and "rater" in ids)
+            own = {*origin.model_dump(exclude_none=True), *(["read"] if copies else [])}
+            taken = {key: id_headers[key] for key in ids if key not in own}
+            slots.append(Slot(header.sheet, letters[name], name, taken, copies))
+            frames.append(_column_cells(body, slots[-1], len(slots) - 1, origin))
+            ratings += frames[-1].height
+            RATINGS.check(ratings, "The study")
+    for name, present_marks in excludable.items():
+        for value in section.exclude[name]:
+            if fold(value) not in map(fold, present_marks):
+                problems.add(
+                    "exclusions",
+                    f"`exclude` names {quote(value)}, which is in no row of the column "
+                    f"{quote(name)}.{suggestion(value, present_marks)}",
+                )
+    return Stack(pl.concat(frames, rechunk=True), slots, unused)
+
+
+def _tables(
+    section: RatingsSection, problems: Problems, unused: list[str]
+) -> Iterator[tuple[Source, Header, dict[str, str]]]:
+    """Each part's table. If one cannot be found, nothing that spans them can be judged."""
+    by_file: dict[Path, list[Source]] = {}
+    for file, source in section.parts:
+        by_file.setdefault(file, []).append(source)
+    folder = Path(os.path.commonpath([file.parent for file in by_file]))
+    failed = False
+    for file, sources in by_file.items():
+        names = [source.sheet for source in sources if source.sheet]
+        shown_as, only = file.relative_to(folder).as_posix(), len(names) == len(sources)
+        try:
+            sheets = read_sheets(file, shown_as, section.encoding, names if only else None)
+        except UserError as error:
+            problems.add("files", str(error))
+            failed = True
+            continue
+        for source in sources:
+            named = [s for s in sheets if source.sheet and fold(s.name) == fold(source.sheet)]
+            try:
+                if source.sheet and not named and not only:
+                    raise UserError(f"{shown_as} has no sheet {quote(source.sheet)}.")
+                wanted = _wanted(section, source)
+                header, letters = find_header(named or sheets, wanted, section.header)
+            except UserError as error:
+                problems.add("files", str(error))
+                failed = True
+                continue
+            if spare := [n for c, n in header.names.items() if c not in letters.values()]:
+                unused.append(f"{header.sheet.where}: {some(map(quote, spare))}")
+            yield source, header, letters
+    if failed:
+        problems.raise_any()
+
+
+def _wanted(section: RatingsSection, source: Source) -> list[str]:
+    """The headers to find. A source that says whose it is needs no column to say so."""
+    given = source.model_dump(include=set(Origin.model_fields), exclude_none=True)
+    ids = source.columns.model_dump(exclude={"value", *given}, exclude_none=True)
+    ratings = [name for name, _ in section.rating_columns(source)]
+    return [*ids.values(), *ratings, *section.exclude]
+
+
+def _data_rows(
+    source: Source, header: Header, letters: dict[str, str], problems: Problems
+) -> pl.DataFrame:
+    sheet, body = header.sheet, header.body
+    if body.is_empty():
+        problems.add("files", f"{sheet.where} has no rows below its header.")
+    elif sheet.separator:
+        _refuse_long_rows(header, problems)
+    if source.columns.item and header.depth:
+        # Pasting one export below another repeats the header.
+        above = sheet.cells.row(header.depth - 1, named=True)
+        body = body.filter(
+            pl.any_horizontal(pl.col(c).ne_missing(above[c]) for c in letters.values())
+        )
+    return body.select("row", *set(letters.values()))
+
+
+def _refuse_long_rows(header: Header, problems: Problems) -> None:
+    """An unquoted separator, as in 2,5, moves the rest of its row into the wrong columns."""
+    sheet, body = header.sheet, header.body
+    usual = body["fields"].mode().sort()[0]
+    named = sheet.cells["fields"].head(header.depth).tail(2).sort()[-1] if header.depth else usual
+    spilt = [pl.col(column).is_not_null() for column in sheet.letters[named:]]
+    rows = body.filter(pl.any_horizontal(pl.col("fields") > max(usual, named), *spilt))["row"]
+    if len(rows):
+        problems.add(
+            "long rows",
+            f"{at(sheet.where, rows)}: there are more cells than the table's {named} columns. "
+            f"Put quotation marks round any value that holds {sheet.separator!r}.",
+        )
+
+
+def id_text(sheet: Sheet, body: pl.DataFrame, column: str) -> pl.Series:
+    """A column of ids, with merged cells filled and codes replaced by their labels."""
+    text = body[column]
+    if merges := sorted(merge[1:] for merge in sheet.merges if merge.column == column):
+        spans = pl.DataFrame(merges, {"first": pl.Int32, "last": pl.Int32}, orient="row")
+        spans = spans.join(body.select(first="row", merged=column), on="first").sort("first")
+        rows = body.join_asof(spans, left_on="row", right_on="first")
+        merged = pl.when(pl.col("row") <= pl.col("last")).then("merged")
+        text = rows.select(pl.coalesce(column, merged)).to_series()
+    labels = sheet.value_labels.get(column, {})
+    distinct = len(set(map(fold, labels.values()))) == len(labels)
+    meanings = (labels if distinct else {}) | dict.fromkeys(sheet.missing_codes.get(column, ()))
+    return text.replace(meanings) if meanings else text
+
+
+def _refuse_summary_rows(
+    sheet: Sheet, body: pl.DataFrame, id_headers: dict[str, str], problems: Problems
+) -> None:
+    """A row of medians below the table would pass for one more item."""
+    last = body.tail(SUMMARY_ROWS).filter(pl.col("reason").is_null())
+    for name in ("patient", "item"):
+        if name in id_headers:
+            summaries = last.filter(pl.col(name).str.contains(SUMMARY))
+            for row, text in summaries.select("row", name).iter_rows():
+                problems.add(
+                    "summary rows",
+                    f"{at(sheet.where, [row], id_headers[name])}: {quote(text)} looks like a "
+                    "summary of the rows above. Leave it out with "
+                    f"`exclude: {{{scalar(id_headers[name])}: [{scalar(text)}]}}` under `ratings`.",
+                )
+
+
+def _column_cells(body: pl.DataFrame, slot: Slot, index: int, origin: Origin) -> pl.DataFrame:
+    ids = {
+        name: pl.col(name) if name in slot.id_headers else pl.lit(getattr(origin, name, None) or "")
+        for name in ("scale", *IDS)
+    }
+    if "item" not in slot.id_headers:
+        ids["item"] = pl.int_range(1, pl.len() + 1).cast(pl.String)
+    text = pl.col(slot.letter)
+    cells = body.lazy().select("row", "reason", **ids, text=text, slot=pl.lit(index, pl.Int32))
+    filled = cells.filter(pl.col("text").is_not_null()).with_columns(cells=pl.lit(1, pl.UInt32))
+    # A row without ids is no missing rating: it is a footnote, or another form of an export.
+    blanks = (
+        cells.filter(pl.col("text").is_null(), pl.col("reason").is_null())
+        .drop_nulls(["scale", "item", "rater"])
+        .group_by("slot", "scale", "rater")
+        .agg(pl.col("row").min(), cells=pl.len())
+        .with_columns(reason=pl.lit(BLANK))
+    )
+    return pl.concat([filled, blanks], how="diagonal").collect()

@@ -1,0 +1,103 @@
+"""`raterflow check`: validates a study and says how it is understood. Fits nothing."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from raterflow.ratings.design import Design, describe, limits_of
+from raterflow.ratings.table import readers_of
+from raterflow.reading import Ratings, read_ratings
+from raterflow.reading.problems import at
+from raterflow.reading.sheet import place
+from raterflow.study.load import load_study
+from raterflow.study.schema import Study
+from raterflow.study.text import quote, some
+
+_MOST_LISTED = 10
+
+
+def check_study(path: Path) -> None:
+    from raterflow.ratings.checks import run_checks
+
+    study = load_study(path)
+    ratings = read_ratings(study)
+    print("\n".join(describe_ratings(ratings, study)))
+    if ratings.unused_columns:
+        print("\nColumns not used", *(f"  {line}" for line in ratings.unused_columns), sep="\n")
+    findings = run_checks(ratings.table, study)
+    print("\nData checks")
+    for scale, text in findings.select("scale", "text").iter_rows():
+        print(f"  {scale}: {text}")
+    if findings.is_empty():
+        print("  Nothing unusual.")
+    print(f"\n{path} is ready to run.")
+
+
+def describe_ratings(ratings: Ratings, study: Study) -> Iterator[str]:
+    for name in study.ratings.scales:
+        yield from _scale(name, ratings.table, study)
+        yield ""
+    yield from _ledger(ratings.ledger)
+    if ratings.repairs.height:
+        yield from _repairs(ratings.repairs)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _scale(name: str, table: pl.DataFrame, study: Study) -> Iterator[str]:
+    scale = study.ratings.scales[name]
+    levels = (" < " if scale.type == "ordinal" else ", ").join(scale.levels)
+    yield f"Scale {name} ({scale.type})" + (f": {levels}" if levels else "")
+    readers = readers_of(table, name)
+    design = describe(readers, study.ratings.unnamed_raters) if readers.height else None
+    if design:
+        yield f"  {_size(design)}"
+    raters = table.filter(pl.col("scale") == name, pl.col("rater") != "")
+    for role in ("reader", "reference", "model"):
+        if names := raters.filter(pl.col("role") == role)["rater"].unique().sort().to_list():
+            yield f"  {role.capitalize()}{'s' if len(names) > 1 else ''}: {some(names)}"
+    # The other limits concern the latent model, which only ordinal scales have.
+    if design and (scale.type == "ordinal" or not (design.has_inter or design.has_intra)):
+        yield from (f"  - {limit}" for limit in limits_of(design))
+
+
+def _size(design: Design) -> str:
+    parts = [f"{_counted(design.ratings, 'rating')} of {_counted(design.items, 'item')}"]
+    if design.splits_patients:
+        parts.append(_counted(design.patients, "patient"))
+    if design.visits > 1:
+        parts.append(_counted(design.visits, "visit"))
+    if design.raters:
+        parts.append(_counted(design.raters, "reader"))
+    if design.reads:
+        parts.append(_counted(design.reads, "read"))
+    if design.bridges:
+        parts.append(
+            f"{_counted(design.bridges, 'bridge')} ({design.bridges / design.ratings:.0%})"
+        )
+    return ", ".join(parts)
+
+
+def _ledger(ledger: pl.DataFrame) -> Iterator[str]:
+    used = pl.col("status") == "used"
+    total, kept = ledger.select(total=pl.sum("cells"), kept=pl.col("cells").filter(used).sum()).row(
+        0
+    )
+    yield f"Rating cells: {total:,}, of which {kept:,} used"
+    excluded = ledger.filter(~used).group_by("reason", "rater").agg(pl.sum("cells"))
+    for (reason,), part in excluded.sort("reason", "rater").group_by("reason", maintain_order=True):
+        raters = some(f"{rater} {cells:,}" for _, rater, cells in part.iter_rows() if rater)
+        yield f"  {part['cells'].sum():,} {reason}" + (f": {raters}" if raters else "")
+
+
+def _repairs(repairs: pl.DataFrame) -> Iterator[str]:
+    yield f"\nRepaired cells: {repairs.height:,}"
+    groups = repairs.group_by(pl.exclude("row"), maintain_order=True).agg("row")
+    for cell in groups.head(_MOST_LISTED).iter_rows(named=True):
+        where = at(place(cell["file"], cell["sheet"]), cell["row"], cell["column"])
+        yield f"  {where}: {quote(cell['value'])} is {quote(cell['read_as'])}, {cell['reason']}"
+    if groups.height > _MOST_LISTED:
+        yield "  The rest are listed with the results."
