@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from raterflow.figures import style
+from raterflow.ratings.recode import PLAIN
 from raterflow.report import wording
 from raterflow.report.model_tables import components_of
 from raterflow.report.scale import Record, ScaleResults
@@ -16,10 +17,10 @@ _MARKS = {"new": (style.BLUE, "o"), "these": (style.ORANGE, "D")}
 
 def icc(scale: ScaleResults) -> Figure | None:
     methods = scale.methods_in("reliability")
-    if len(methods) < 2:
+    if not methods:
         return None
     rows = {m: scale.rows("reliability", method=m, rater="").to_dicts() for m in methods}
-    return _forest(scale, {wording.method_name(method): own for method, own in rows.items()})
+    return _forest(scale, {"" if m == PLAIN else wording.method_name(m): rows[m] for m in methods})
 
 
 def random_replicates(scale: ScaleResults) -> Figure | None:
@@ -55,6 +56,7 @@ def _forest(scale: ScaleResults, lines: Mapping[str, Sequence[Record]]) -> Figur
         _grade_bands(axes, start)
         axes.set(xlim=(start, 1), ylim=(len(lines) - 0.5, -0.5))
         axes.set_title(title, pad=15)
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.set_xlabel(f"Latent ICC, median and {scale.interval}")
         axes.set_yticks(range(len(lines)), list(lines))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)

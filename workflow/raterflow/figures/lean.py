@@ -28,7 +28,7 @@ def lean(scale: ScaleResults) -> Figure | None:
     height = 2.3 if len(raters) <= across else 1.7
     figure, panels = style.panels(len(raters), height, across, sharey=True)
     curves = {}
-    for axes, rater in zip(panels, raters, strict=True):
+    for axes, rater, name in zip(panels, raters, style.labels(raters), strict=True):
         for read, colour, dash in zip(reads, style.COLOURS, _DASHES, strict=False):
             curve = densities.filter(rater=rater, read=read).sort("p")
             if not curve.is_empty():
@@ -36,7 +36,7 @@ def lean(scale: ScaleResults) -> Figure | None:
                 (curves[read],) = axes.plot(p, density, color=colour, linestyle=dash, linewidth=1.4)
                 axes.fill_between(p, density, color=colour, alpha=0.1, linewidth=0)
         axes.axvline(0.5, color=style.RULE, linewidth=0.8, zorder=0)
-        axes.set(title=style.label(rater) or "All raters", xlim=(0, 1), yticks=[])
+        axes.set(title=name or "All raters", xlim=(0, 1), yticks=[])
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     panels[0].set_ylim(bottom=0)
     panels[0].set_ylabel("Posterior density")
@@ -45,6 +45,6 @@ def lean(scale: ScaleResults) -> Figure | None:
     )
     if any(reads):
         shown = [read for read in reads if read in curves]
-        names = [style.label(read_name(read)) for read in shown]
+        names = style.labels([read_name(read) for read in shown], 22)
         figure.legend([curves[read] for read in shown], names, loc="outside upper right", ncols=3)
     return figure

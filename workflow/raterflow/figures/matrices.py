@@ -1,12 +1,15 @@
 """Classical agreement as pictures: the pairwise heat map and confusion matrices."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from raterflow.figures import style
@@ -18,6 +21,7 @@ MAX_RATERS = 30
 MAX_CATEGORIES = 25
 _MAX_NUMBERED = 12
 _MAX_COMPARED = 4
+_SHADES = colormaps["Blues"].with_extremes(bad="#e4e4e4")
 
 
 def pairwise(scale: ScaleResults) -> Figure | None:
@@ -39,8 +43,7 @@ def pairwise(scale: ScaleResults) -> Figure | None:
     height = min(1.9 + 0.28 * len(raters), 6.2)
     figure, (axes,) = style.panels(1, height)
     mesh = _heat_map(axes, kappas, raters, wording.decimal, upright=12 * height)
-    bar = figure.colorbar(mesh, axes.inset_axes((1.05, 0, 0.04, 1)), label=scale.kappa_name)
-    bar.ax.spines[:].set_visible(False)
+    _colour_bar(axes, mesh, label=scale.kappa_name, extend="min" if (kappas < 0).any() else None)
     return figure
 
 
@@ -72,13 +75,23 @@ def _confusions(matrices: Mapping[tuple[str, str, str], pl.DataFrame]) -> Figure
     if not 0 < size <= MAX_CATEGORIES:
         return None
     figure, panels = style.panels(len(matrices), min(2.2 + 0.15 * size, 3.8))
-    for axes, ((title, down, across), cells) in zip(panels, matrices.items(), strict=True):
+    titles = style.labels([title for title, _, _ in matrices], 24)
+    for axes, title, ((_, down, across), cells) in zip(
+        panels, titles, matrices.items(), strict=True
+    ):
         cells = cells.sort("row", "column")
         labels = cells.unique("row", maintain_order=True)["row_label"].to_list()
         shares = cells.select(pl.col("count") / pl.sum("count").over("row")).to_numpy()
-        _heat_map(axes, shares.reshape(len(labels), -1), labels, _whole_percent, upright=30)
-        axes.set(title=style.label(title, 28), ylabel=down, xlabel=across)
+        mesh = _heat_map(axes, shares.reshape(size, size), labels, _whole_percent, upright=30)
+        axes.set(title=title, ylabel=down, xlabel=across)
+    if size > _MAX_NUMBERED:
+        _colour_bar(axes, mesh, label="Share of the row", format=PercentFormatter(1))
     return figure
+
+
+def _colour_bar(axes: Axes, mesh: QuadMesh, **options: Any) -> None:
+    bar = axes.figure.colorbar(mesh, axes.inset_axes((1.05, 0, 0.04, 1)), **options)
+    bar.ax.spines[:].set_visible(False)
 
 
 def _whole_percent(share: float) -> str:
@@ -96,9 +109,9 @@ def _heat_map(
     size = len(names)
     edges = np.arange(size + 1) - 0.5
     mesh = axes.pcolormesh(
-        edges, edges, values, cmap="Blues", vmin=0, vmax=1, edgecolor="white", linewidth=0.6
+        edges, edges, values, cmap=_SHADES, vmin=0, vmax=1, edgecolor="white", linewidth=0.6
     )
-    labels = [style.label(name, 14) for name in names]
+    labels = style.labels(names, 18)
     font = 9 if size <= 7 else 8 if size <= _MAX_NUMBERED else 6.5
     axes.set_yticks(range(size), labels, size=font)
     if max(map(len, labels)) * size <= upright:

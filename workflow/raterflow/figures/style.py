@@ -1,7 +1,7 @@
 """The look that all figures share, and saving them reproducibly."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -77,8 +77,16 @@ def panels(
     return figure, axes[:count]
 
 
-def label(name: str, longest: int = 16) -> str:
-    """A user's name on one short line. Both ends stay, since names often differ only at one."""
+def labels(names: Sequence[str], longest: int = 14) -> list[str]:
+    """Users' names, each on one short line, and numbered if that leaves two alike."""
+    short = [_shortened(name, longest) for name in names]
+    if len(set(short)) == len(short):
+        return short
+    return [f"{number}. {_shortened(name, longest - 3)}" for number, name in enumerate(names, 1)]
+
+
+def _shortened(name: str, longest: int) -> str:
+    """Both ends stay, since names often differ only at one."""
     text = " ".join("".join(c if c.isprintable() else " " for c in name).split())
     if len(text) <= longest:
         return text
@@ -87,6 +95,6 @@ def label(name: str, longest: int = 16) -> str:
 
 def save(figure: Figure, svg: Path, png: Path) -> None:
     # Laid out once here, or each format would do it again.
-    ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.06).execute(figure)
+    ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.06, wspace=0.06).execute(figure)
     figure.savefig(svg, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     figure.savefig(png, dpi=200, metadata={"Software": None})

@@ -1,5 +1,6 @@
 """A scale's answer: for each comparison, the number that leads and those that stand beside it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from raterflow.report import wording
@@ -23,6 +24,13 @@ def findings_of(scale: ScaleResults) -> dict[str, Finding]:
     return {comparison: finding for comparison, finding in found.items() if finding}
 
 
+def correlations_of(scale: ScaleResults, scales: Sequence[ScaleResults]) -> list[Record]:
+    """A continuous scale's correlations with each staged scale, under its leading recoding."""
+    recodings = {other.name: other.recoding for other in scales}
+    rows = scale.rows("spearman").to_dicts()
+    return [row for row in rows if row["method"] == recodings[row["versus_scale"]]]
+
+
 def _finding(scale: ScaleResults, comparison: str) -> Finding | None:
     quantity = f"icc_{comparison}"
     iccs = {
@@ -35,6 +43,8 @@ def _finding(scale: ScaleResults, comparison: str) -> Finding | None:
         scale.kappa_name: scale.kappa(comparison),
         "Same rating": scale.observed(comparison, "raw"),
     }
+    if len(scale.settings.levels) > 3:
+        observed["Within one stage"] = scale.observed(comparison, "within_one")
     rows = {name: row for name, row in (iccs | observed).items() if row}
     if not rows:
         return None

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from raterflow.ratings.recode import PLAIN
 from raterflow.report import wording
 from raterflow.report.scale import MIXTURES, Record, ScaleResults, in_natural_order
 from raterflow.report.table import MAX_ROWS, Cell, Row, Table, heading
@@ -18,7 +19,10 @@ def counts(scale: ScaleResults) -> Table | None:
         frame = frame.filter(~pl.col("bridge"))
     labels = frame.group_by("bridge", "position", "label").agg(pl.sum("count"))
     labels = labels.sort("bridge", "position")
-    if labels.height > _MAX_LABELS_ACROSS:
+    reads = frame.partition_by("read", as_dict=True)
+    each_rater = frame.n_unique(["read", "rater"]) + 2 * len(reads) < MAX_ROWS
+    # A large panel's totals need wider columns than one rater's counts.
+    if labels.height > (_MAX_LABELS_ACROSS if each_rater else _MAX_LABELS_ACROSS // 2):
         totals = labels.sort("position").select("label", "count").rows()
         return Table("Ratings given", ["Rating", "Count"], list(map(Row, totals)), source="counts")
 
@@ -28,9 +32,7 @@ def counts(scale: ScaleResults) -> Table | None:
         group = "Bridges" if bridge else "Stages" if scale.settings.type == "ordinal" else "Levels"
         groups += [group] * (part.height + 1)
 
-    reads = frame.partition_by("read", as_dict=True)
     rows: list[Row] = []
-    each_rater = frame.n_unique(["read", "rater"]) + 2 * len(reads) < MAX_ROWS
     for (read,), part in reads.items():
         raters = part.filter(pl.col("rater") != "")
         if not each_rater:
@@ -68,7 +70,8 @@ def _icc(scale: ScaleResults, quantity: str, title: str) -> Table:
     sections = [(name, quantity, raters) for raters, name in wording.RATERS.items()]
     if quantity == "icc_intra":
         sections.append(("Without differences in severity", "icc_intra_within", ""))
-    rows = []
+    plain = methods == [PLAIN]
+    rows: list[Row] = []
     for name, shown, raters in sections:
         found = {
             row["method"]: row
@@ -78,15 +81,15 @@ def _icc(scale: ScaleResults, quantity: str, title: str) -> Table:
             continue
         compared = scale.rows("method_comparison", quantity=shown, raters=raters, method=reference)
         greater = dict(compared.select("versus", "probability_greater").rows())
-        rows.append(heading(name))
+        rows += [] if plain else [heading(name)]
         for method in methods:
             if method not in found:
                 continue
             row = found[method]
-            cells = [method_name(method), precise(row["median"]), precise(row["mean"])]
-            cells += [span(row, precise), precise(row["width"])]
+            cells = [name if plain else method_name(method), precise(row["median"])]
+            cells += [precise(row["mean"]), span(row, precise), precise(row["width"])]
             cells += [wording.probability(greater[method]) if method in greater else ""]
-            leads = len(methods) > 1 and row == scale.modelled(quantity)
+            leads = row == scale.modelled(quantity)
             rows.append(Row(cells, "headline" if leads else "body"))
     rival = method_name(reference).lower()
     notes = ["On the latent scale."]
@@ -105,7 +108,8 @@ def _icc(scale: ScaleResults, quantity: str, title: str) -> Table:
         )
     if failed := [m for m in methods if m not in scale.methods_in("reliability")]:
         notes.append(f"Did not converge, and not shown: {wording.listed(failed)}.")
-    columns = ["Method", "Median", "Mean", scale.interval, "Width", f"P({rival} greater)"]
+    columns = ["For" if plain else "Method", "Median", "Mean", scale.interval, "Width"]
+    columns.append(f"P({rival} greater)")
     return Table(title, columns, rows, " ".join(notes), "reliability")
 
 
@@ -183,7 +187,7 @@ def _contrast_table(
             for row in frame.to_dicts()
         ],
         f"Method: {method_name(lean_method(scale)).lower()}. pd is the probability that the "
-        "difference has its more likely sign. Among many differences, some have a high pd by chance.",
+        "difference has its more likely sign. Among many, some have a high pd by chance.",
         "bridge_contrasts",
         labels=len(keys),
     )

@@ -16,7 +16,7 @@ from raterflow import bundle
 from raterflow.ratings.design import Design, describe, limits_of
 from raterflow.ratings.table import ITEM, readers_of
 from raterflow.report import study_tables, wording
-from raterflow.report.answer import findings_of
+from raterflow.report.answer import correlations_of, findings_of
 from raterflow.report.manuscript import tables_of
 from raterflow.report.scale import MIXTURES, ScaleResults, scales_of
 from raterflow.report.table import finished
@@ -41,7 +41,7 @@ def write_report(
     designs = {scale.name: describe(readers_of(ratings, scale.name), unnamed) for scale in scales}
     shown = {
         "summary": study_tables.summary(scales) if len(scales) > 2 else None,
-        "design": study_tables.design(designs),
+        "design": study_tables.design(designs, study.ratings.columns.patient is not None),
         "ledger": study_tables.ledger(tables["ledger"]),
         "exclusions": study_tables.exclusions(tables["ledger"]),
         "repairs": study_tables.repairs(tables["repairs"]),
@@ -84,6 +84,7 @@ def _templates() -> jinja2.Environment:
         wording=wording,
         MIXTURES=MIXTURES,
         findings_of=findings_of,
+        correlations_of=correlations_of,
         tables_of=tables_of,
         sharing=_sharing,
         runs=lambda names: [(name, len(list(run))) for name, run in groupby(names)],

@@ -40,19 +40,21 @@ def summary(scales: Sequence[ScaleResults]) -> Table:
     )
 
 
-def design(designs: Mapping[str, Design]) -> Table:
+def design(designs: Mapping[str, Design], has_patients: bool) -> Table:
     rows = []
     for name, held in designs.items():
-        share = f"{held.bridges:,} ({wording.percent(held.bridges / (held.ratings or 1))})"
-        cells: list[Cell] = [name, held.patients, held.items]
+        if not held.ratings:
+            continue
+        share = f"{held.bridges:,} ({wording.percent(held.bridges / held.ratings)})"
+        cells: list[Cell] = [name, held.patients if has_patients else "", held.items]
         cells += [held.visits if held.visits > 1 else "", held.raters or "unnamed"]
         cells += [held.reads or "", held.ratings, share if held.bridges else ""]
-        rows.append(Row([*cells, held.items_seen_by_two, held.rereads]) if held.ratings else None)
+        rows.append(Row([*cells, held.items_seen_by_two, held.rereads]))
     columns = ["Scale", "Patients", "Items", "Visits", "Raters", "Reads", "Ratings", "Bridges"]
     return Table(
         "What the readers rated",
         [*columns, "Shared items", "Re-reads"],
-        list(filter(None, rows)),
+        rows,
         "Shared items were seen by two raters or more. A re-read is an item that one rater rated "
         "more than once.",
     )

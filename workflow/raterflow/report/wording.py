@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 TREATMENTS = {
-    "mixture": "a hedge between its two stages, with each rater's rate and lean estimated",
+    "mixture": "a hedge between its two stages, with each rater's lean estimated",
     "mixture_published": "a hedge, under the likelihood and priors of Levy et al.",
     "expanded": "a category of its own, between its two stages",
     "collapsed": "one or other of its two stages, with no lean",
