@@ -13,6 +13,7 @@ import xlsxwriter
 from raterflow.export.tables import rounded
 from raterflow.ratings import results
 from raterflow.ratings.agreement import results as agreement_results
+from raterflow.ratings.checks import results as check_results
 from raterflow.report import study_tables
 from raterflow.report.manuscript import tables_of
 from raterflow.report.scale import scales_of
@@ -24,12 +25,10 @@ SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
 _SHEET_NAME_CHARACTERS = 31
 
-_DESCRIPTIONS = {
-    name: schema.description for name, schema in (results.TABLES | agreement_results.TABLES).items()
-} | {
+_SCHEMAS = results.TABLES | agreement_results.TABLES | check_results.TABLES
+_DESCRIPTIONS = {name: schema.description for name, schema in _SCHEMAS.items()} | {
     "ledger": "How many rating cells were used, and how many excluded and why.",
     "repairs": "Cells that were restored, or merged with another spelling.",
-    "data_checks": "Patterns in the ratings that suggest a mistake in the file.",
 }
 
 

@@ -61,7 +61,9 @@ def by_recoding(scale: ScaleResults) -> Table | None:
     methods = scale.methods_in("agreement")
     if len(methods) < 2:
         return None
-    note = f"Estimate ({scale.interval}). “Expanded” has more categories, so fewer exact matches."
+    note = f"Estimate ({scale.interval})."
+    if "expanded" in methods:
+        note += " “Expanded” has more categories, so fewer exact matches."
     if "consensus" in methods:
         note += " “Consensus” moves bridges toward the other raters, which flatters agreement."
     return Table(
