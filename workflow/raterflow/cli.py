@@ -65,13 +65,13 @@ def _parser() -> argparse.ArgumentParser:
 def _init(options: argparse.Namespace) -> None:
     from raterflow.study.init import init_study
 
-    print(init_study(options.file))
+    init_study(options.file)
 
 
 def _check(options: argparse.Namespace) -> None:
     from raterflow.study.check import check_study
 
-    print(check_study(options.study))
+    check_study(options.study)
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -4,6 +4,7 @@ rule report:
         rules.plan.output.tables,
         rules.summarise.output,
         rules.agreement.output,
+        study.outdating,
     output:
         page=report(study.output.report, category="Report"),
         tables=[report(table, category="Tables") for table in study.tables],

@@ -77,6 +77,11 @@ class RunFolder:
         return self.path / "request.json"
 
     @property
+    def opened(self) -> Path:
+        """Newer than any results that are out of date."""
+        return self.path / "opened"
+
+    @property
     def plan(self) -> Path:
         return self.path / "plan.json"
 

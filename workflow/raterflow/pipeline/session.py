@@ -4,6 +4,7 @@ Snakemake judges by modification times and by records that users delete. So a ru
 named by a hash of all that they depend on, and whatever is not current is removed beforehand.
 """
 
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -68,11 +69,12 @@ class Session:
     def prepare(self) -> None:
         output = self.output
         self._lock = lock(output)
-        if not publishing.is_published(output, self.key):
+        if not (self.run.opened.exists() and publishing.is_published(output, self.key)):
             publishing.make_way(
                 output, [output.report, output.workbook, output.provenance, *self.tables]
             )
             files.remove(output.runs)
+            files.write_text(self.run.opened, uuid.uuid4().hex)
         for folder in (output.folder, output.fits, output.figures, self.tables[0].parent):
             files.remove_partials(folder)
         self._request.write(self.run)
@@ -91,6 +93,10 @@ class Session:
             # Were finished fits in the graph while this was to run, Snakemake would redo them.
             checkpoints.compile.get()
         return [str(seal) for seal in seals]
+
+    def outdating(self, wildcards: Any) -> list[str]:
+        """Outdates the results even where a single table is the only target. A dry run has none."""
+        return [str(self.run.opened)] if self.run.opened.exists() else []
 
     def order(self, key: str) -> Any:
         return files.read_json_or(
