@@ -110,7 +110,7 @@ class Comparisons:
                     "consensus_agreement", results, subject, visit=visit, role=role, rater=name
                 )
                 if pair.items and not visit:
-                    self._confusion(pair.counts, "consensus", name, always=role != "reader")
+                    self._confusion(pair.counts, "consensus", name, any_panel=role != "reader")
 
     def _together(self, panel: Panel, kappa: str, brief: bool = False) -> Iterator[Result]:
         distances, named = self.distances, panel.cells.named
@@ -172,9 +172,10 @@ class Comparisons:
         comparison: str,
         rater: str = "",
         versus: str = "",
-        always: bool = False,
+        any_panel: bool = False,
     ) -> None:
-        if always or not rater or self.layout.readers <= selection.CONFUSION_PANEL:
+        few_raters = any_panel or self.layout.readers <= selection.CONFUSION_PANEL
+        if not rater or (few_raters and len(counts) <= selection.CONFUSION_CATEGORIES):
             keys = {"comparison": comparison, "rater": rater, "versus": versus}
             self.rows.add_confusion(
                 counts, self.labels, scale=self.scale, method=self.method, **keys

@@ -16,6 +16,9 @@ from raterflow.ratings.agreement.intervals import Estimate, Result, Undefined
 from raterflow.ratings.agreement.scores import Cells, Floats, Ints, numbered, totals
 
 _NEGLIGIBLE = 1e-12
+_F_FAILS = 2.0
+"""The inflation beyond which even complete data lose the plain F interval: rare findings, and rare
+disagreements, are too far from normal for it."""
 _ALIKE = "the items' mean scores do not differ"
 _TOO_FEW = "too few ratings overlap to tell the items' differences from the raters'"
 
@@ -113,7 +116,9 @@ class Anova:
         if noise < _NEGLIGIBLE:
             lower, upper = self._lower_if_unanimous(between), 1.0
         else:
-            inflation = 1.0 if textbook else self._inflation(items, error, between, within)
+            inflation = self._inflation(items, error, between, within)
+            if textbook and inflation < _F_FAILS:
+                inflation = 1.0
             df = items.df / inflation, _noise_df(value, items, error, severity, inflation)
             lower, upper = (
                 correlation(1 / float(special.fdtri(max(df[0], 1), max(df[1], 1), tail)))

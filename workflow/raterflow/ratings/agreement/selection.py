@@ -13,6 +13,8 @@ from raterflow.ratings.agreement.scores import Cells, Ints
 SMALL_PANEL = 30
 """Up to this many readers, every reader and pair has rows, for each visit and read too."""
 CONFUSION_PANEL = 10
+CONFUSION_CATEGORIES = 25
+"""Beyond either, confusion matrices pool the readers."""
 MOST_OCCASIONS = 12
 """Visits, or reads, that are given separately."""
 FEWEST_ITEMS = 10

@@ -17,6 +17,8 @@ from raterflow.ratings.table import IDENTITY, ITEM
 from raterflow.study.schema import Study
 
 _IS_READER = pl.col("role") == "reader"
+_UNEVEN = 10
+"""The busiest reader's load, over the median, from which Conger's kappa gets a caution."""
 
 
 def agreement_tables(table: pl.DataFrame, study: Study) -> dict[str, pl.DataFrame]:
@@ -116,6 +118,12 @@ def _limits(readers: pl.DataFrame, layout: Layout, named: bool) -> Iterator[str]
         )
     if readers["patient_number"].n_unique() == 1:
         yield "All items come from one patient, so the intervals say little or nothing."
+    loads = readers["rater_number"].unique_counts().to_numpy()
+    if len(loads) and loads.max() > _UNEVEN * np.median(loads):
+        yield (
+            "Some readers rated far more items than others. Conger's kappa counts every reader "
+            "equally in its chance term, so prefer Fleiss's kappa or Krippendorff's alpha."
+        )
     if not layout.small_panel:
         yield selection.LARGE_PANEL_NOTE
     for occasions, labels in (("visits", layout.visits), ("reads", layout.reads)):
