@@ -22,10 +22,12 @@ def bridged():
 
 def test_manuscript_tables_come_first_then_every_table_in_full(bridged, tmp_path):
     sheets = sheets_of(bridged, tmp_path / "t.xlsx")
-    assert list(sheets) == ["Summary", "1 fibrosis", "Contents", *bridged.tables]
+    names = list(sheets)
+    assert names[:5] == ["Summary", "Ratings given", "Inter-rater ICC", "Intra-rater ICC", "Lean"]
+    assert names[names.index("Contents") + 1 :] == list(bridged.tables)
     assert "0.81 (0.77 to 0.85)" in sheets["Summary"][5]
     row = ["Expanded", "0.770", "0.770", "0.730 to 0.810", "0.080", "0.912"]
-    assert row in [cells[:6] for cells in sheets["1 fibrosis"]]
+    assert row in sheets["Inter-rater ICC"]
     for name, frame in bridged.tables.items():
         assert sheets[name][0] == frame.columns
         assert len(sheets[name]) == frame.height + 1

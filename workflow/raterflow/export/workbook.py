@@ -1,6 +1,7 @@
 """One Excel workbook: tables laid out for a manuscript, then every result table in full."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +16,7 @@ from raterflow.ratings import results
 from raterflow.ratings.agreement import results as agreement_results
 from raterflow.ratings.checks import results as check_results
 from raterflow.report import study_tables
-from raterflow.report.manuscript import tables_of
+from raterflow.report.manuscript import SHEET_NAMES, tables_of
 from raterflow.report.scale import scales_of
 from raterflow.report.table import Table, finished
 from raterflow.study.schema import Study
@@ -23,7 +24,6 @@ from raterflow.study.schema import Study
 SHEET_ROWS = 1_048_575
 """Excel's limit, less the header. A longer table goes on in further sheets."""
 _CELL_CHARACTERS = 32_767
-_SHEET_NAME_CHARACTERS = 31
 
 _SCHEMAS = results.TABLES | agreement_results.TABLES | check_results.TABLES
 _DESCRIPTIONS = {name: schema.description for name, schema in _SCHEMAS.items()} | {
@@ -38,23 +38,29 @@ def write_workbook(tables: Mapping[str, pl.DataFrame], study: Study, path: Path)
     with path.open("wb") as file, _Book(file) as book:
         # A fixed date keeps the same results in the same bytes.
         book.set_properties({"title": study.title or "", "created": datetime(2000, 1, 1)})
+        title = (study.title or "Rater reliability") + label
         if summary := finished(study_tables.summary(scales)):
-            book.add_manuscript("Summary", (study.title or "Rater reliability") + label, [summary])
-        for number, scale in enumerate(scales, 1):
-            name = f"{number} {scale.slug}"[:_SHEET_NAME_CHARACTERS]
-            book.add_manuscript(name, scale.name + label, tables_of(scale).values())
+            book.add_manuscript("Summary", title, [summary])
+        laid_out = {scale.name: tables_of(scale) for scale in scales}
+        for kind, name in SHEET_NAMES.items():
+            if found := [
+                replace(own[kind], title=f"{own[kind].title}: {scale}")
+                for scale, own in laid_out.items()
+                if kind in own
+            ]:
+                book.add_manuscript(name, title, found)
         about = [(name, _DESCRIPTIONS.get(name, ""), len(frame)) for name, frame in tables.items()]
         schema = ["sheet", "holds", "rows"]
         book.add_frame("Contents", pl.DataFrame(about, schema, orient="row"), widest=100)
         for name, frame in tables.items():
             for part, start in enumerate(range(0, frame.height or 1, SHEET_ROWS), 1):
-                title = name if part == 1 else f"{name} ({part})"
-                book.add_frame(title, frame.slice(start, SHEET_ROWS))
+                sheet = name if part == 1 else f"{name} ({part})"
+                book.add_frame(sheet, frame.slice(start, SHEET_ROWS))
 
 
 class _Book(xlsxwriter.Workbook):  # type: ignore[misc]
     def add_frame(self, name: str, frame: pl.DataFrame, widest: int = 40) -> None:
-        sheet = self.add_worksheet(name)
+        sheet = self._add_sheet(name)
         header = self.add_format({"bold": True, "bottom": 1})
         text, number = (self.add_format({"num_format": code}) for code in ("@", "0.000"))
         frame = rounded(frame).with_columns(pl.when(cs.float().is_finite()).then(cs.float()))
@@ -69,14 +75,10 @@ class _Book(xlsxwriter.Workbook):  # type: ignore[misc]
                     _put(sheet, row, column, value, style)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
-        _calm(sheet)
 
     def add_manuscript(self, name: str, title: str, tables: Iterable[Table]) -> None:
-        sheet = self.add_worksheet(name)
+        sheet = self._add_sheet(name)
         sheet.hide_gridlines(2)
-        sheet.set_landscape()
-        sheet.fit_to_pages(1, 0)
-        _calm(sheet)
         _put(sheet, 0, 0, title, self.add_format({"bold": True, "font_size": 14}))
         line = 2
         widths: dict[int, int] = {}
@@ -87,6 +89,13 @@ class _Book(xlsxwriter.Workbook):  # type: ignore[misc]
                     widths[column] = max(widths.get(column, 6), min(len(str(cell)), 48))
         for column, width in widths.items():
             sheet.set_column(column, column, width + 2)
+
+    def _add_sheet(self, name: str) -> Any:
+        sheet = self.add_worksheet(name)
+        sheet.fit_to_pages(1, 0)
+        # Ids such as 007 are text on purpose: Excel need not flag them.
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+        return sheet
 
     def _add_table(self, sheet: Any, line: int, table: Table) -> int:
         """Write a table with a journal's three rules, and return the line after it."""
@@ -113,14 +122,9 @@ class _Book(xlsxwriter.Workbook):  # type: ignore[misc]
             line += 1
             style = self.add_format({"font_size": 9, "text_wrap": True, "valign": "top"})
             sheet.merge_range(line, 0, line, max(len(table.columns) - 1, 3), "", style)
-            sheet.set_row(line, 13 * (1 + len(table.note) // 110))
+            sheet.set_row(line, 13 * (1 + len(table.note) // 60))
             _put(sheet, line, 0, table.note, style)
         return line + 1
-
-
-def _calm(sheet: Any) -> None:
-    """Ids such as 007 are text on purpose: Excel need not flag them."""
-    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 
 
 def _put(sheet: Any, row: int, column: int, value: object, style: Any) -> None:

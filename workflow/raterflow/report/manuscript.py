@@ -4,26 +4,27 @@ from raterflow.report import agreement_tables, model_tables
 from raterflow.report.scale import ScaleResults
 from raterflow.report.table import Table, finished
 
-_BUILDERS = (
-    model_tables.counts,
-    model_tables.inter_icc,
-    model_tables.intra_icc,
-    model_tables.lean,
-    model_tables.lean_between_reads,
-    model_tables.lean_between_raters,
-    model_tables.variance,
-    model_tables.implied_agreement,
-    model_tables.rater_prior,
-    agreement_tables.coefficients,
-    agreement_tables.classical_iccs,
-    agreement_tables.by_recoding,
-    agreement_tables.by_occasion,
-    agreement_tables.pairs,
-    agreement_tables.rereads,
-    agreement_tables.by_category,
-    agreement_tables.consensus,
-    agreement_tables.spearman,
-)
+_BUILDERS = {
+    model_tables.counts: "Ratings given",
+    model_tables.inter_icc: "Inter-rater ICC",
+    model_tables.intra_icc: "Intra-rater ICC",
+    model_tables.lean: "Lean",
+    model_tables.lean_between_reads: "Lean between reads",
+    model_tables.lean_between_raters: "Lean between raters",
+    model_tables.variance: "Variance",
+    model_tables.implied_agreement: "Implied agreement",
+    model_tables.rater_prior: "Prior's influence",
+    agreement_tables.coefficients: "Coefficients",
+    agreement_tables.classical_iccs: "Classical ICCs",
+    agreement_tables.by_recoding: "By treatment",
+    agreement_tables.by_occasion: "By read or visit",
+    agreement_tables.pairs: "Pairs",
+    agreement_tables.rereads: "Re-reads",
+    agreement_tables.by_category: "By category",
+    agreement_tables.consensus: "Against consensus",
+    agreement_tables.spearman: "Correlations",
+}
+SHEET_NAMES = {build.__name__: name for build, name in _BUILDERS.items()}
 
 
 def tables_of(scale: ScaleResults) -> dict[str, Table]:
