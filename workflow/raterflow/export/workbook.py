@@ -1,5 +1,6 @@
 """One Excel workbook: tables laid out for a manuscript, then every result table in full."""
 
+import io
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -35,7 +36,8 @@ _DESCRIPTIONS = {name: schema.description for name, schema in _SCHEMAS.items()} 
 def write_workbook(tables: Mapping[str, pl.DataFrame], study: Study, path: Path) -> None:
     scales = scales_of(tables, study)
     label = " (simulated data)" if study.simulated else ""
-    with path.open("wb") as file, _Book(file) as book:
+    content = io.BytesIO()
+    with _Book(content, {"in_memory": True}) as book:
         # A fixed date keeps the same results in the same bytes.
         book.set_properties({"title": study.title or "", "created": datetime(2000, 1, 1)})
         title = (study.title or "Rater reliability") + label
@@ -56,13 +58,15 @@ def write_workbook(tables: Mapping[str, pl.DataFrame], study: Study, path: Path)
             for part, start in enumerate(range(0, frame.height or 1, SHEET_ROWS), 1):
                 sheet = name if part == 1 else f"{name} ({part})"
                 book.add_frame(sheet, frame.slice(start, SHEET_ROWS))
+    path.write_bytes(content.getvalue())
 
 
 class _Book(xlsxwriter.Workbook):  # type: ignore[misc]
     def add_frame(self, name: str, frame: pl.DataFrame, widest: int = 40) -> None:
-        sheet = self._add_sheet(name)
-        header = self.add_format({"bold": True, "bottom": 1})
-        text, number = (self.add_format({"num_format": code}) for code in ("@", "0.000"))
+        sheet = self._new_page(name)
+        header = self.add_format({"bold": True, "bottom": 1, "indent": 1})
+        text = self.add_format({"num_format": "@", "indent": 1})
+        number = self.add_format({"num_format": "0.000"})
         frame = rounded(frame).with_columns(pl.when(cs.float().is_finite()).then(cs.float()))
         for column, values in enumerate(frame):
             is_text = values.dtype == pl.String
@@ -77,7 +81,7 @@ class _Book(xlsxwriter.Workbook):  # type: ignore[misc]
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
 
     def add_manuscript(self, name: str, title: str, tables: Iterable[Table]) -> None:
-        sheet = self._add_sheet(name)
+        sheet = self._new_page(name)
         sheet.hide_gridlines(2)
         _put(sheet, 0, 0, title, self.add_format({"bold": True, "font_size": 14}))
         line = 2
@@ -90,7 +94,7 @@ class _Book(xlsxwriter.Workbook):  # type: ignore[misc]
         for column, width in widths.items():
             sheet.set_column(column, column, width + 2)
 
-    def _add_sheet(self, name: str) -> Any:
+    def _new_page(self, name: str) -> Any:
         sheet = self.add_worksheet(name)
         sheet.fit_to_pages(1, 0)
         # Ids such as 007 are text on purpose: Excel need not flag them.
