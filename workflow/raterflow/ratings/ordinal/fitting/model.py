@@ -1,0 +1,89 @@
+"""A model input, and what follows from it. A slot is one rater at one read."""
+
+import json
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, distinct, owners
+
+
+class Model:
+    def __init__(self, model_input: bytes) -> None:
+        content = json.loads(model_input)
+        self.seed: int = content["seed"]
+        self.bridges: str = content["bridges"]
+        self.categories: int = content["categories"]
+        self.priors: dict[str, Any] = content["priors"]
+        self.has_inter: bool = content["has_inter"]
+        self.has_intra: bool = content["has_intra"]
+        self.slot_rater: Ints = np.array(content["slot_rater"])
+        self.slot_read: Ints = np.array(content["slot_read"])
+        self.patient_size: Ints = np.array(content["patient_size"])
+        self.item_size: Ints = np.array(content["item_size"])
+        self.slot: Ints = np.array(content["slot"])
+        self.label: Ints = np.array(content["label"])
+        """Twice the stage, or the sum of a bridge's two stages."""
+
+        self.slots = len(self.slot_rater)
+        self.raters = int(self.slot_rater.max()) + 1
+        self.item = owners(self.item_size)
+        self.item_patient = owners(self.patient_size)
+        self.item_is_linked = self.patient_size[self.item_patient] > 1
+        self.published = self.bridges == "mixture_published"
+        self.has_split = bool(self.item_is_linked.any())
+        self.has_item_rater = self.has_inter and self.has_intra
+        self.has_drift = self.has_intra and self.slots > self.raters and not self.published
+
+    @cached_property
+    def cell(self) -> Ints:
+        """Ratings in one cell share an item x rater effect. Without that effect each is its own."""
+        if not self.has_item_rater:
+            return np.arange(len(self.label))
+        return distinct(self.item, self.slot_rater[self.slot])[1]
+
+    @cached_property
+    def cell_size(self) -> Ints:
+        return np.bincount(self.cell)
+
+    @cached_property
+    def cell_item(self) -> Ints:
+        return distinct(self.cell, self.item)[0][1]
+
+    @cached_property
+    def label_counts(self) -> Ints:
+        """A row for each slot, a column for each label."""
+        counts = np.zeros((self.slots, 2 * self.categories - 1), dtype=np.int64)
+        np.add.at(counts, (self.slot, self.label), 1)
+        return counts
+
+    @cached_property
+    def lean_slots(self) -> Ints:
+        """The slots that have a p: a slot with no bridges says nothing about one."""
+        bridged = self.label_counts[:, 1::2].any(axis=1) & self.bridges.startswith("mixture")
+        return np.flatnonzero(bridged)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Roughly how common each category is, none being quite empty."""
+        counts = self.label_counts.sum(axis=0)
+        shares = np.convolve(counts, [0.5, 1, 0.5], mode="same")[::2] + 0.5
+        return np.asarray(shares / shares.sum())
+
+    @cached_property
+    def rough_cuts(self) -> Floats:
+        """Cut points in SDs of the latent score, from the shares alone."""
+        return np.asarray(ndtri(np.cumsum(self.shares)[:-1]))
+
+    @cached_property
+    def item_mean_label(self) -> Floats:
+        return np.asarray(np.bincount(self.item, self.label) / self.item_size)
+
+    @cached_property
+    def rough_var_cases(self) -> float:
+        """From a one-way analysis of variance of the labels."""
+        within = np.sum((self.label - self.item_mean_label[self.item]) ** 2)
+        within /= len(self.label) - len(self.item_size)
+        return float(np.clip(1.5 * (self.label.var() / max(within, 1e-9) - 1), 0.2, 100))

@@ -1,0 +1,113 @@
+"""The program's data that do not depend on the route: design, priors and parameters' units."""
+
+import numpy as np
+from scipy.special import betaln, roots_jacobi, roots_legendre
+
+from raterflow.ratings.ordinal.fitting.arrays import Floats, StanData, distinct
+from raterflow.ratings.ordinal.fitting.model import Model
+
+TAPER_SCALE = 25.0
+
+
+def parameter_data(model: Model) -> StanData:
+    return _design(model) | _bridges(model) | _priors(model) | _units(model)
+
+
+def rough_start(model: Model, var_cases: float) -> StanData:
+    """Starting values for the parameters whose unit is far from 1. The others start at random."""
+    log_shares = np.log(model.shares)
+    n = np.arange(1, model.categories)
+    gain = np.log1p(var_cases) / _units(model)["cases_unit"]
+    return {
+        # The inverse of Stan's sum_to_zero_constrain
+        "cut_raw": (np.cumsum(log_shares)[:-1] - n * log_shares[1:]) / np.sqrt(n * (n + 1)),
+        "cases_raw": gain + np.log(-np.expm1(-gain)),
+    }
+
+
+def _design(model: Model) -> StanData:
+    return {
+        "categories": model.categories,
+        "raters": model.raters,
+        "slots": model.slots,
+        "slot_rater": model.slot_rater + 1,
+        "rater_slots": np.bincount(model.slot_rater),
+        "has_split": int(model.has_split),
+        "has_item_rater": int(model.has_item_rater),
+        "drifts": model.slots - model.raters if model.has_drift else 0,
+    }
+
+
+def _bridges(model: Model) -> StanData:
+    with_rate = model.lean_slots if model.bridges == "mixture" else model.lean_slots[:0]
+    (bridgers,), bridger = distinct(model.slot_rater[with_rate])
+    counts = model.label_counts[with_rate]
+    return {
+        "leans": len(model.lean_slots),
+        "rates": len(with_rate),
+        "bridgers": max(len(bridgers), 1),
+        "rate_bridger": bridger + 1,
+        "bridged_count": counts[:, 1::2],
+        "plain_count": counts[:, ::2],
+        "rate_error_var": 2 * max(len(bridgers), 1) * (model.categories - 1)
+        / (1 + counts[:, 1::2].sum()),
+    }  # fmt: skip
+
+
+def _priors(model: Model) -> StanData:
+    priors = model.priors
+    beta = (
+        _published_lean_prior() if model.published else np.array([[*priors.get("lean", (1, 1)), 1]])
+    )
+    log_weight = np.log(beta[:, 2]) - betaln(beta[:, 0], beta[:, 1])
+    return {
+        "item_scale": priors["item_sd"],
+        "item_rater_scale": priors.get("item_rater_sd", 1),
+        "rater_scale": priors.get("rater_sd", 1),
+        "drift_scale": priors.get("drift_sd", 1),
+        "cut_scale": priors["cut_sd"],
+        "taper_scale": 1e30 if model.published else TAPER_SCALE,
+        "published_priors": int(model.published),
+        "lean_components": len(beta),
+        "lean_prior": np.column_stack([beta[:, :2], log_weight]),
+        # A prior that piles up at 0 and 1 gives logit(p) very long tails.
+        "lean_stretch": float(beta[:, :2].min() < 0.5),
+    }
+
+
+def _published_lean_prior() -> Floats:
+    """Rows of two shapes and a weight, which integrate the paper's hyperpriors out.
+
+    p ~ Beta(lambda phi, lambda (1 - phi)), lambda ~ Pareto(0.1, 1.5) and phi ~ Beta(10, 10).
+    """
+    # With lambda = 0.1 / u^2, u has the density 3 u^2 on (0, 1) and the integrand is smooth.
+    u, u_weight = roots_legendre(10)
+    u = (u + 1) / 2
+    phi, phi_weight = roots_jacobi(4, 9, 9)
+    phi = (phi + 1) / 2
+    size = 0.1 / u**2
+    weight = np.outer(u_weight * u**2, phi_weight)
+    columns = [np.outer(size, phi), np.outer(size, 1 - phi), weight / weight.sum()]
+    return np.column_stack([column.ravel() for column in columns])
+
+
+def _units(model: Model) -> StanData:
+    """Rough standard errors, from the counts in the design."""
+    (item, rater), _ = distinct(model.item, model.slot_rater[model.slot])
+    rater_items = np.bincount(rater)
+    alone = np.bincount(item)[item] == 1
+    rater_slots = np.bincount(model.slot_rater)
+    slots_per_rating = rater_slots / np.bincount(model.slot_rater[model.slot])
+    extra_items = len(model.item_size) - len(model.patient_size)
+    return {
+        "cases_unit": _log_variance_error(int(np.sum(model.item_size > 1))),
+        "item_rater_unit": _log_variance_error(int(np.sum(model.cell_size > 1))),
+        "split_unit": min(1.0, 1 / np.sqrt(1 + extra_items)),
+        "rater_items": rater_items,
+        "rater_lone_share": np.bincount(rater, alone) / rater_items,
+        "drift_error_var": np.repeat(slots_per_rating, (rater_slots - 1) * model.has_drift),
+    }
+
+
+def _log_variance_error(groups: int) -> float:
+    return float(2 / np.sqrt(4 + groups))

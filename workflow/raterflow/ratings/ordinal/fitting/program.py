@@ -1,0 +1,87 @@
+"""The compiled program with one set of data: its mode, its density and its output files."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+import stanio
+
+from raterflow.ratings.ordinal.fitting.arrays import Floats, StanData
+
+FIRST_TRANSFORMED = "var_item_rater"
+
+
+class ProgramError(RuntimeError):
+    """The program could not work with these data."""
+
+
+class Program:
+    """CmdStanPy samples; these calls are direct, as it evaluates only one point at a time."""
+
+    def __init__(self, executable: Path, data: StanData, scratch: Path, seed: int) -> None:
+        self.executable = executable
+        self.seed = seed
+        self.folder = Path(tempfile.mkdtemp(dir=scratch))
+        self.data_file = self._write("data.json", {"show_terms": 0} | data)
+
+    def mode(self, start: StanData) -> pl.DataFrame:
+        """The parameters, and all that follows from them, at the posterior's mode."""
+        init = f"init={self._write('start.json', start)}"
+        method = ["optimize", "algorithm=lbfgs", "history_size=30", "tol_rel_grad=1e9"]
+        # A line search that stalls on the grid's roughness has still come close enough.
+        return self._run([*method, "jacobian=1", "iter=500"], init, may_stall=True)
+
+    def log_density(self, points: Floats) -> tuple[Floats, Floats]:
+        """The log density and its gradient at each row of `points`."""
+        file = self._write("points.json", {"params_r": points})
+        result = self._run(["log_prob", f"unconstrained_params={file}"]).to_numpy()
+        return result[:, 0], result[:, 1:]
+
+    def generate(self, names: list[str], points: Floats) -> pl.DataFrame:
+        """The generated quantities at each row of `points`."""
+        file = self.folder / "points.csv"
+        pl.DataFrame(points, schema=names, orient="row").write_csv(file)
+        return self._run(["generate_quantities", f"fitted_params={file}"])
+
+    def _write(self, name: str, values: StanData) -> Path:
+        path = self.folder / name
+        path.write_text(json.dumps(values, separators=(",", ":"), default=lambda a: a.tolist()))
+        return path
+
+    def _run(self, method: list[str], *options: str, may_stall: bool = False) -> pl.DataFrame:
+        output = self.folder / "output.csv"
+        output.unlink(missing_ok=True)
+        command = [str(self.executable), *method, "data", f"file={self.data_file}", *options]
+        command += ["random", f"seed={self.seed}", "output", f"file={output}", "sig_figs=14"]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        if run.returncode < 0:
+            raise subprocess.CalledProcessError(run.returncode, command)
+        if run.returncode and not (may_stall and "Line search failed" in run.stdout):
+            raise ProgramError((run.stdout + run.stderr)[-1000:])
+        return read_output(output)
+
+
+def read_output(path: Path, without: Iterable[str] = ()) -> pl.DataFrame:
+    """A CmdStan output file, less the variables named."""
+    with path.open() as file:
+        lines = (line.rstrip() for line in file if not line.startswith("#"))
+        names = next(lines).split(",")
+        kept = [n for n, name in enumerate(names) if name.split(".")[0] not in without]
+        values = np.loadtxt(lines, delimiter=",", usecols=kept, ndmin=2)
+    return pl.DataFrame(values, schema=[names[n] for n in kept], orient="row")
+
+
+def parameter_names(output: pl.DataFrame) -> list[str]:
+    names = output.columns[: output.columns.index(FIRST_TRANSFORMED)]
+    return [name for name in names if not name.endswith("__")]
+
+
+def as_start(names: list[str], point: Floats) -> dict[str, Any]:
+    """One point, as starting values."""
+    variables = stanio.parse_header(",".join(names))
+    return {name: variable.extract_reshape(point) for name, variable in variables.items()}

@@ -1,0 +1,90 @@
+"""How finely to integrate. docs/model.md gives the reasons for these formulas."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+from scipy.special import roots_hermitenorm
+
+from raterflow.ratings.ordinal.fitting.arrays import Floats
+from raterflow.ratings.ordinal.fitting.model import Model
+
+# The trapezoid rule's relative error on a normal curve is 3e-4 at steps of this many SDs.
+STEP_IN_SDS = 1.5
+MOST_FINENESS = 4
+
+
+@dataclass(frozen=True)
+class Rule:
+    step: float
+    """Between the grid points of a lone item's score, in SDs of all items' scores."""
+    fineness: int
+    """How many times finer the grid of linked items is."""
+    patient_stride: int
+    """A patient's effect takes every so-manyth point of that grid."""
+    sharpness: float
+    """Reads times var(item x rater): how narrow a cell's integrand is."""
+    reach: float = 5.0
+    tolerance: float = 1e-5
+    """An item skips grid points that hold less than this, relative to its best."""
+
+    @property
+    def grid(self) -> Floats:
+        half = ceil(self.reach / self.step) * self.fineness
+        return np.arange(-half, half + 1, dtype=np.float64) * (self.step / self.fineness)
+
+    @property
+    def nodes(self) -> tuple[Floats, Floats]:
+        """Standard normal nodes and weights for item x rater: whichever rule needs fewer."""
+        if self.sharpness == 0:
+            return np.zeros(1), np.ones(1)
+        step = STEP_IN_SDS / np.sqrt(1 + self.sharpness)
+        half = ceil((self.reach + 1) / step)
+        hermite = ceil(2.5 + 2.5 * self.sharpness)
+        if hermite <= 2 * half + 1:
+            node, weight = roots_hermitenorm(hermite)
+        else:
+            node = np.arange(-half, half + 1) * step
+            weight = np.exp(-(node**2) / 2)
+        return node, weight / weight.sum()
+
+    def is_nearly_as_fine_as(self, other: "Rule") -> bool:
+        return self.step < 1.2 * other.step and other.sharpness < 1.5 * self.sharpness + 0.5
+
+    def refined(self) -> "Rule":
+        """Finer and wider in every direction."""
+        return replace(
+            self,
+            step=self.step / 1.4,
+            fineness=self.fineness + (self.patient_stride == 1 and self.fineness < MOST_FINENESS),
+            patient_stride=max(1, self.patient_stride * 2 // 3),
+            sharpness=self.sharpness and 1.5 * self.sharpness + 0.5,
+            reach=self.reach + 0.7,
+            tolerance=self.tolerance / 100,
+        )
+
+
+def rule_for(model: Model, var_cases: Floats, var_item_rater: Floats, item_share: Floats) -> Rule:
+    """The rule for variances like these draws."""
+    sizes, size_place = np.unique(model.cell_size, return_inverse=True)
+    cells = np.zeros((len(model.item_size), len(sizes)))
+    np.add.at(cells, (model.cell_item, size_place), 1)
+    # The precision of a well-rated item's score, in SDs of all items' scores, at each draw
+    information = np.quantile(cells @ (1 / (var_item_rater + 1 / sizes[:, None])), 0.99, axis=0)
+    precision = var_cases * information
+    step = STEP_IN_SDS / np.sqrt(1 + np.quantile(precision, 0.8))
+    sharpness = float(np.quantile(model.cell_size, 0.99, method="higher"))
+    sharpness *= float(np.quantile(var_item_rater, 0.8))
+    if not model.has_split:
+        return Rule(step, 1, 1, sharpness)
+
+    item_precision = precision + 1 / np.maximum(item_share, 1e-9)
+    patient_precision = 1 + model.patient_size.max() * (1 - item_share) / (
+        item_share + 1 / precision
+    )
+    patient_step = STEP_IN_SDS / np.sqrt(np.quantile(patient_precision, 0.8))
+    item_step = max(STEP_IN_SDS / np.sqrt(np.median(item_precision)), step / MOST_FINENESS)
+    # A few linked items add little error, and are not worth a second grid.
+    slack = 1.3 if model.item_is_linked.sum() < 100 else 1
+    fineness = ceil(step / min(item_step, patient_step) / slack)
+    return Rule(step, fineness, max(1, int(0.8 * patient_step * fineness / step)), sharpness)

@@ -1,0 +1,75 @@
+"""What became of each fit, and what a reader should know about it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from raterflow.ratings.ordinal.plan import reason_for_no_fit
+from raterflow.ratings.ordinal.summary.posterior import Row
+from raterflow.ratings.ordinal.summary.stored import Treatment
+from raterflow.ratings.recode import methods_for, recode
+from raterflow.ratings.table import ITEM
+from raterflow.study.schema import Study
+
+NEAR_PERFECT = 0.98
+FEW_DISAGREEMENTS = 5
+
+ADVICE = (
+    "Look at the data checks first: a reversed scale or mixed-up raters can cause this. With few "
+    "items or raters, try narrower `priors` in the study file (such as `rater_sd: 1`), or merge "
+    "levels that are hardly used. Another `seed` starts the sampler afresh."
+)
+
+
+def diagnostic_rows(treatment: Treatment) -> Iterator[Row]:
+    for fit in treatment.fits:
+        facts = fit.diagnostics
+        problem = " and ".join(facts["problems"])
+        yield treatment.keys | facts | {
+            "replicate": fit.plan.replicate + 1 if treatment.method == "random" else 0,
+            "draws": facts["chains"] * facts["draws"],
+            "problem": problem and f"After {facts['attempts']} runs of the sampler, {problem}.",
+            "advice": problem and ADVICE,
+            "fit": fit.folder.name,
+        }  # fmt: skip
+
+
+def note_rows(
+    readers: pl.DataFrame, scale: str, study: Study, treatments: list[Treatment]
+) -> Iterator[Row]:
+    def note(method: str, kind: str, text: str) -> Row:
+        return {"scale": scale, "method": method, "kind": kind, "text": text}
+
+    fitted = {treatment.method: treatment for treatment in treatments if treatment.scale == scale}
+    methods = methods_for(readers, study.ratings.methods)
+    for method in methods:
+        if method not in fitted:
+            reason = reason_for_no_fit(recode(readers, method, study.seed), study)
+            yield note(method, "no_fit", reason)
+    shown = next((t for t in fitted.values() if t.converged), None)
+    if shown is None:
+        return
+    if _is_near_perfect(shown, readers):
+        yield note(
+            "",
+            "near_perfect",
+            "Agreement is nearly perfect. The data show that the ICC is high, but how close to 1 "
+            "it is, and the sizes of the variances, lean on the priors.",
+        )
+    used = {*readers["low"].unique(), *readers["high"].unique()}
+    levels = study.ratings.scales[scale].levels
+    if unused := [level for n, level in enumerate(levels) if n not in used]:
+        yield note(
+            "",
+            "unused_level",
+            f"No reader used {', '.join(unused)}. The model keeps the declared scale, and the "
+            "results say nothing about items at a level that was not seen.",
+        )
+
+
+def _is_near_perfect(treatment: Treatment, readers: pl.DataFrame) -> bool:
+    highest = max(np.median(treatment.draws(name)) for name in treatment.names("icc"))
+    labels = readers.group_by(ITEM).agg(pl.struct("low", "high").n_unique().alias("labels"))
+    disputed = labels.filter(pl.col("labels") > 1).height
+    return bool(highest > NEAR_PERFECT or (highest > 0.9 and disputed < FEW_DISAGREEMENTS))

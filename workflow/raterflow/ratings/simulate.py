@@ -1,0 +1,108 @@
+"""Simulated reading studies, whose true values are known."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from raterflow.ratings.table import IDENTITY, SCHEMA
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Truth:
+    """A study to simulate. The defaults are the design of Levy et al. (2021)."""
+
+    patients: int = 273
+    items: int = 287
+    raters: int = 4
+    reads: int = 2
+    shares: tuple[float, ...] = (0.10, 0.13, 0.31, 0.26, 0.20)
+    """How common each stage is."""
+    patient_sd: float = 1.5
+    item_sd: float = 1.1
+    rater_sd: float = 0.35
+    item_rater_sd: float = 0.45
+    drift_sd: float = 0.1
+    bridges: Literal["none", "hedged", "between"] = "hedged"
+    """A hedge blurs a stage that the rater has chosen. `between` is a grade between two stages."""
+    bridge_rate: float | tuple[float, ...] = 0.25
+    """For hedges, b at each boundary. Otherwise the share of each stage that a bridge takes."""
+    lean: float | tuple[float, ...] = 0.5
+    """p for each rater's each read in turn."""
+    missing: float = 0.0
+    """The chance that a read is lost."""
+
+    @property
+    def var_cases(self) -> float:
+        return self.patient_sd**2 + self.item_sd**2
+
+    def icc(self, var_rater: float | None = None) -> tuple[float, float]:
+        """The inter- and intra-rater ICC: for new raters, or for ones with this variance."""
+        noise = 1 + self.drift_sd**2
+        between = (self.rater_sd**2 if var_rater is None else var_rater) + self.item_rater_sd**2
+        total = self.var_cases + between + noise
+        return self.var_cases / total, 1 - noise / total
+
+
+def rater_effects(truth: Truth, seed: int) -> Floats:
+    """The severities of the raters in `simulate(truth, seed)`."""
+    return np.random.default_rng([seed, 0]).normal(0, truth.rater_sd, truth.raters)
+
+
+def simulate(truth: Truth, seed: int, scale: str = "stage") -> pl.DataFrame:
+    """A ratings table. Ids count from 1."""
+    rng = np.random.default_rng([seed, 1])
+    shape = (truth.items, truth.raters, truth.reads)
+    patient = np.sort(np.arange(truth.items) % truth.patients)
+    case = rng.normal(0, truth.patient_sd, truth.patients)[patient]
+    case += rng.normal(0, truth.item_sd, truth.items)
+    score = (
+        case[:, None, None]
+        + rater_effects(truth, seed)[:, None]
+        + rng.normal(0, truth.item_rater_sd, (*shape[:2], 1))
+        + rng.normal(0, truth.drift_sd, shape[1:])
+        + rng.normal(0, 1, shape)
+    )
+    spread = np.sqrt(truth.var_cases + truth.item_rater_sd**2 + 1)
+    label = _labels(truth, score / spread, rng).ravel()
+    item, rater, read = np.indices(shape).reshape(3, -1)
+    ids = {"patient": patient[item], "item": item, "rater": rater, "read": read}
+    return (
+        pl.DataFrame({name: number + 1 for name, number in ids.items()})
+        .with_columns(
+            scale=pl.lit(scale),
+            visit=pl.lit(""),
+            repeat=0,
+            role=pl.lit("reader"),
+            low=label // 2,
+            high=(label + 1) // 2,
+            value=None,
+        )
+        .filter(rng.random(len(label)) >= truth.missing)
+        .select(pl.col(name).cast(kind) for name, kind in SCHEMA.items())
+        .sort(IDENTITY)
+    )
+
+
+def _labels(truth: Truth, z: Floats, rng: np.random.Generator) -> Ints:
+    """Twice the stage, or the sum of a bridge's two stages, for scores in SDs."""
+    shares = np.array(truth.shares) / sum(truth.shares)
+    below = np.cumsum(shares)[:-1]
+    rate = np.broadcast_to(truth.bridge_rate, len(below))
+    if truth.bridges == "between":
+        edges = np.column_stack([below - rate * shares[:-1] / 2, below + rate * shares[1:] / 2])
+        return np.searchsorted(ndtri(edges.ravel()), z)
+    stage = np.searchsorted(ndtri(below), z)
+    if truth.bridges == "none":
+        return 2 * stage
+    lean = np.broadcast_to(truth.lean, truth.raters * truth.reads).reshape(z.shape[1:])
+    chance = rng.random(z.shape)
+    upward = chance < lean * np.append(rate, 0)[stage]
+    downward = chance > 1 - (1 - lean) * np.append(0, rate)[stage]
+    return np.asarray(2 * stage + upward - downward)
