@@ -18,6 +18,8 @@ from raterflow.study.text import quote
 
 __all__ = ["Ratings", "read_ratings"]
 
+_SLICE = 200_000
+
 
 def read_ratings(study: Study) -> Ratings:
     """The study's ratings. Raises one UserError that lists all that is wrong with them."""
@@ -39,8 +41,11 @@ def read_ratings(study: Study) -> Ratings:
 
     role = pl.col("rater").replace_strict(roles, default="reader", return_dtype=pl.String)
     table = used.with_columns(role=role).select(SCHEMA.names()).cast(SCHEMA)
+    # Overlapping slices of the sorted table show any duplicate, in far less memory than the whole.
+    for start in range(0, table.height, _SLICE):
+        TABLES["ratings"].validate(table.slice(start, _SLICE + 1))
     return Ratings(
-        TABLES["ratings"].validate(table),
+        table,
         TABLES["ledger"].validate(ledger),
         TABLES["repairs"].validate(repairs_of(stack, merged_ids)),
         tuple(stack.unused),

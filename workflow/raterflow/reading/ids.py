@@ -10,7 +10,7 @@ from raterflow.reading.values import IS_USED
 from raterflow.study.text import fold, tidy
 
 _UNUSUAL = r"[^ -~]|  |^ | $"
-_DAMAGED = r"^(#[A-Z/0]+[!?]|#N/A|[0-9][.,][0-9]+E\+[0-9]+)$"
+_DAMAGED = r"^(#[A-Z/0]+[!?]|#N/A|[0-9]([.,][0-9]+)?E\+[0-9]{2})$"
 
 
 def settle_ids(stack: Stack, problems: Problems) -> tuple[Stack, pl.DataFrame]:

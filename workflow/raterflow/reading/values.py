@@ -38,7 +38,8 @@ def read_values(stack: Stack, section: RatingsSection, problems: Problems) -> pl
         LABELS.check(own["text"].n_unique(), f"The scale {quote(name)}", advice)
         meanings.append(_labels(own, stack.slots, vocabulary))
     known = pl.concat(meanings, how="diagonal").rename({"reason": "missing"})
-    cells = cells.join(known, on=_KEY, how="left", maintain_order="left")
+    found = cells.select(_KEY).join(known, on=_KEY, how="left", maintain_order="left")
+    cells = cells.hstack(found.drop(_KEY))
     stack.complain(problems, "labels", cells.filter(IS_USED, pl.col("problem").is_not_null()))
     return cells.with_columns(pl.col("reason").fill_null(pl.col("missing"))).drop(
         "missing", "problem"

@@ -37,8 +37,8 @@ def read_document(path: Path) -> Document:
         mark = error.context_mark or error.problem_mark
         raise UserError(
             f"{path}, line {mark.line + 1 if mark else 1}: this is not valid YAML "
-            f"({error.problem}). Indent with spaces, not tabs, and put single quotes round "
-            "text that holds any of : , # [ ] { } \\"
+            f"({error.problem}). Use plain spaces, not tabs or no-break spaces, and put single "
+            "quotes round text that holds any of : , # [ ] { } \\"
         ) from None
     except yaml.YAMLError:
         raise UserError(f"{path} is not UTF-8 text. Save the study file as UTF-8.") from None

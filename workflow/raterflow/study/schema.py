@@ -49,7 +49,7 @@ def _refuse_twins(names: Iterable[str], where: str) -> None:
         seen.add(fold(name))
 
 
-Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed, list[str] | str)]
 
 
 class Settings(BaseModel):
@@ -136,7 +136,9 @@ class Origin(Settings):
     scale: str | None = None
 
 
-Wide = Annotated[dict[str, Origin], BeforeValidator(_origins_by_header)]
+Wide = Annotated[
+    dict[str, Origin], BeforeValidator(_origins_by_header, dict[str, Origin | str] | list[str])
+]
 
 
 class Source(Origin):
@@ -180,7 +182,7 @@ class RatingsSection(Settings):
     """If true, ratings that share all their ids are repeat reads, in no known order."""
     unnamed_raters: Literal["different", "same"] = "different"
     """Without a rater column: are an item's ratings by different raters, or all by one?"""
-    methods: Annotated[tuple[Method, ...], BeforeValidator(_listed)] = Field(
+    methods: Annotated[tuple[Method, ...], BeforeValidator(_listed, list[Method] | Method)] = Field(
         ("mixture", "expanded", "up", "down", "random"), min_length=1
     )
     """Treatments of bridges. The first gives the headline numbers."""

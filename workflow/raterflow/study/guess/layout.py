@@ -88,7 +88,7 @@ def _id_columns(table: Table, draft: Draft) -> dict[str, Column]:
     if "item" not in ids and "patient" in ids:
         ids["item"] = ids.pop("patient")
     if "item" in ids:
-        return ids
+        return _without_ratings(table, ids)
     others = [column for column in table.columns if column.name not in _names(ids)]
     if not others:
         return ids
@@ -103,6 +103,19 @@ def _id_columns(table: Table, draft: Draft) -> dict[str, Column]:
         if not unique and "id" not in words(first.name):
             text = f"Does {quote(first.name)} name what was rated?"
             draft.ask("columns", text, "correct `item`")
+    return ids
+
+
+def _without_ratings(table: Table, ids: dict[str, Column]) -> dict[str, Column]:
+    """A column called "expert" or "test" holds ratings if it has them and tells no rows apart."""
+    others = [column for column in table.columns if column.name not in _names(ids)]
+    labels = {fold(label) for column in others for label in column.counts}
+    for role in ("rater", "read"):
+        rest = {other: column for other, column in ids.items() if other != role}
+        if role in ids and not _repeats(table, rest, by_sheet=False):
+            typed = set(map(fold, ids[role].counts))
+            if ids[role].kind == "continuous" or len(typed & labels) > max(1, len(typed) / 2):
+                ids = rest if role == "rater" or "rater" not in ids else ids
     return ids
 
 

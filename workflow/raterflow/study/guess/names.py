@@ -14,8 +14,7 @@ _IDS = {
     "item": "item biopsy slide specimen sample case image lesion nodule target scan file accession",
     "patient": "patient subject participant usubjid subjid pt pid record",
     "visit": "visit avisit timepoint event week",
-    "read": "read test reading round session occasion replicate repeat rep trial attempt time "
-    "repeatinstance",
+    "read": "read test reading round session occasion replicate repeat rep trial attempt time",
     "scale": "scale feature measure parameter param paramcd variable",
 }
 _VALUES = {"rating", "score", "stage", "grade", "value", "label", "aval", "result", "diagnosis"}
@@ -23,7 +22,17 @@ _FEATURES = {"fibrosis", "steatosis", "ballooning", "inflammation", "activity", 
 _BYSTANDERS = {
     *("note", "notes", "comment", "comments", "remarks", "date", "timestamp", "age", "sex"),
     *("gender", "site", "centre", "center", "arm", "treatment", "group", "batch", "cohort"),
-    *("complete", "instrument", "bmi", "year", "stain", "scanner", "confidence", "quality"),
+    *(
+        "complete",
+        "instance",
+        "instrument",
+        "bmi",
+        "year",
+        "stain",
+        "scanner",
+        "confidence",
+        "quality",
+    ),
 }
 _READ = re.compile(
     r"(?<![^\W\d_])(?:read(?:ing)?|time|test|round|session|rep(?:eat)?|t)[ _.-]?(\d+)\b"
@@ -52,7 +61,13 @@ def names_a_rater(name: str) -> bool:
 
 def is_bystander(header: str) -> bool:
     """A note or a covariate, which may hold small numbers but no ratings."""
-    return not _BYSTANDERS.isdisjoint(words(header)) and not names_a_scale(header)
+    parts = [word for word in words(header) if not word.isdecimal()]
+    # The last word decides: "site reader" is a rater, and "stage date" is a date.
+    return not _BYSTANDERS.isdisjoint(parts) and parts[-1] not in {
+        *_VALUES,
+        *_FEATURES,
+        *_RATERS.split(),
+    }
 
 
 def shape(name: str) -> str:
