@@ -177,9 +177,7 @@ def test_a_constant_rater_has_raw_agreement_and_no_kappa_of_zero():
     tables = checked(table_of_columns(A=stages, B=stages[1:] + stages[:1], C=[2] * 20))
     with_c = tables["agreement"].filter(versus="C")
     assert set(with_c["coefficient"]) == {"raw", "within_one"}
-    assert "B with C; C against the consensus: one side gave every item the same score" in notes(
-        tables
-    )
+    assert "A with C; B with C; C against the consensus: one side gave" in notes(tables)
 
 
 def test_one_rating_an_item_cannot_be_compared():

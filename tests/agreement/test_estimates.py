@@ -42,8 +42,9 @@ def test_standard_errors_match_the_jackknife_over_patients():
     )
     jackknife = left_out.std(axis=0) * np.sqrt(69)
     rows = estimates(table)
-    # The two agree to first order, so the gap shrinks with the number of items.
-    assert (np.abs(rows["se"].to_numpy() / jackknife - 1) < 4 / rows["n"].to_numpy() + 0.01).all()
+    # The two agree only to first order, so the gap is wider for a category that few items have.
+    gap = np.abs(rows["se"].to_numpy() / jackknife - 1)
+    assert (gap < np.where(rows["n"].to_numpy() < 50, 0.1, 0.04)).all()
 
 
 def test_intervals_cover_with_missing_ratings_and_several_items_a_patient():

@@ -12,7 +12,8 @@ coefficient  a key of COEFFICIENTS. A pair has raw, within_one and cohen; all re
              the rest in place of cohen; re-reads have cohen in place of conger.
 weights      none, linear or quadratic. within_one, the ICCs and nominal scales have only none.
              krippendorff also has ordinal, and ratio where the levels are numbers from 0 up.
-n            items compared; patients counts their patients
+n            items compared, once for each reader where a row pools re-reads or a consensus;
+             `patients` counts their patients
 se           the standard error, clustered by patient; empty for ICCs, whose intervals use F
 """
 

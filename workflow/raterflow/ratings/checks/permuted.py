@@ -56,7 +56,8 @@ def permuted_raters(sheet: Sheet) -> Iterator[Finding]:
 
 def _side_by_side(sheet: Sheet, before: list[int], after: list[int]) -> tuple[Ints, Floats, Floats]:
     """The patients of items rated at both reads, and each read's scores by rater and item."""
-    items = np.intersect1d(*(sheet.item[np.isin(sheet.column, read)] for read in (before, after)))
+    earlier, later = (sheet.item[np.isin(sheet.column, read)] for read in (before, after))
+    items = np.intersect1d(earlier, later)
     items = items[:: len(items) // _MOST_ITEMS + 1]
     patient = np.zeros(len(items), dtype=np.int64)
     scores = np.full((len(before) * 2, len(items)), np.nan)

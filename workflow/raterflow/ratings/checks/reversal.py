@@ -44,7 +44,7 @@ def reversed_scales(sheet: Sheet) -> Iterator[Finding]:
     ]
     advice = "Check whether the scale was entered back to front."
     if 2 * len(opposed) == size:
-        sides = (listed([sheet.name(c) for c in np.flatnonzero(s)]) for s in (turned, ~turned))
+        sides = (listed([sheet.name(int(c)) for c in np.flatnonzero(s)]) for s in (turned, ~turned))
         yield Finding(
             "",
             "The scores of {} run opposite to those of {}. One side's high is the other's low "
