@@ -82,6 +82,8 @@ transformed data {
   int boundary_contrasts = rates > 0 ? categories - 2 : 0;
   int has_rater_boundary = boundary_contrasts > 0 && bridgers > 1;
   vector[raters] slot_weight = inv(to_vector(rater_slots));
+  matrix[patient_points, points] patient_point = rep_matrix(patient_grid, points);
+  matrix[patient_points, points] item_gap = rep_matrix(grid', patient_points) - patient_point;
   vector[term_cells] term_ones = ones_vector(term_cells);
   vector[lone_terms] lone_ones = ones_vector(lone_terms);
   array[lone_terms] int lone_term = linspaced_int_array(lone_terms, 1, max(1, lone_terms));
@@ -238,7 +240,8 @@ model {
       for (i in 1 : linked_items) {
         linked[ : , i] = term[linked_term[i]];
       }
-      matrix[patient_points, points] weight = item_given_patient(patient_grid, grid, item_share);
+      matrix[patient_points, points] weight = item_given_patient(patient_point, item_gap,
+                                                                 grid[2] - grid[1], item_share);
       matrix[patient_points, linked_items] log_item = log(weight * linked + 1e-300);
       for (i in 1 : patients) {
         int items = patient_start[i + 1] - patient_start[i];

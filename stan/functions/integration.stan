@@ -27,16 +27,39 @@ vector log_cell_probability(matrix probability, data vector weight, array[] int 
 }
 
 /**
- * Weights that integrate over an item's score (columns) given its patient's effect (rows).
- * The patient's points are among the item's, so the weights stay exact as items become identical.
- *
- * @param patient_grid, grid evenly spaced, in SDs
- * @param item_share         the share of the cases' variance that lies within patients
+ * The k for which weights exp(-k n^2) on the integers n have this variance. It is 1 / (2 variance)
+ * for a wide curve, but that would leave a narrow one with almost no variance at all.
  */
-matrix item_given_patient(data vector patient_grid, data vector grid, real item_share) {
-  vector[rows(patient_grid)] centre = sqrt(1 - item_share) * patient_grid;
-  matrix[rows(centre), rows(grid)] gap = rep_matrix(in_fast_layout(centre), rows(grid))
-                                         - rep_matrix(grid', rows(centre));
-  matrix[rows(centre), rows(grid)] density = exp((-0.5 / item_share) * square(gap));
-  return diag_pre_multiply(inv(density * ones_vector(rows(grid))), density);
+real lattice_curvature(real var_) {
+  real k = 0.5 / var_;
+  if (var_ < 1) {
+    vector[13] n2 = square(linspaced_vector(13, -6, 6));
+    k = fmin(k, log(2 / var_));
+    for (newton_step in 1 : 4) {
+      vector[13] weight = softmax(-k * n2);
+      real m2 = dot_product(weight, n2);
+      k += log(m2 / var_) * m2 / (dot_product(weight, square(n2)) - square(m2));
+    }
+  }
+  return k;
+}
+
+/**
+ * Weights that integrate over an item's score (columns) given its patient's effect (rows): the
+ * normal density with mean sqrt(1 - item_share) patient and variance item_share, written around
+ * the patient's own grid point so that it stays accurate as a patient's items become identical.
+ *
+ * @param patient    for each weight, the patient's effect in its SDs; a point of the items' grid
+ * @param gap        for each weight, the item's score in its SDs, less `patient`
+ * @param step       of the items' grid
+ * @param item_share the share of the cases' variance that lies within patients
+ */
+matrix item_given_patient(data matrix patient, data matrix gap, data real step, real item_share) {
+  real curvature = lattice_curvature(item_share / square(step)) / square(step);
+  matrix[rows(gap), cols(gap)] tilt = rep_matrix(-inv(1 + sqrt(1 - item_share)), rows(gap),
+                                                 cols(gap));
+  matrix[rows(gap), cols(gap)] density = exp(tilt .* (patient .* gap)
+                                             - rep_matrix(curvature, rows(gap), cols(gap))
+                                               .* square(gap));
+  return diag_pre_multiply(inv(density * ones_vector(cols(gap))), density);
 }

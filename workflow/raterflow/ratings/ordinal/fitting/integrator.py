@@ -50,7 +50,7 @@ class Integrator:
 
     def adapt(self, cloud: Cloud) -> None:
         """Take the coarsest rule that passes the check at these points, with room to spare."""
-        rule = self._rule_at(self.program, cloud.names, cloud.points)
+        rule = self._rule_at(self.program, cloud.names, cloud.draws)
         for refinements in range(MOST_REFINEMENTS + 1):
             if refinements >= self._refinements:
                 self._use(rule, cloud)
@@ -62,7 +62,7 @@ class Integrator:
 
     def error(self, cloud: Cloud) -> float:
         """The larger of the errors on the draws and on the wider points."""
-        points = cloud.all_points
+        points = cloud.points
         difference = self.program.log_density(points)[0] - self._reference.log_density(points)[0]
         if not np.isfinite(difference).all():
             return np.inf
@@ -70,7 +70,7 @@ class Integrator:
 
     def _use(self, rule: Rule, cloud: Cloud) -> None:
         unpruned = self._unpruned(rule)
-        shown = self._program(unpruned, show_terms=1).generate(cloud.names, cloud.all_points)
+        shown = self._program(unpruned, show_terms=1).generate(cloud.names, cloud.points)
         self.integral = unpruned.pruned(shown.select("^log_term.*$").to_numpy())
         self.program = self._program(self.integral)
         self._reference = self._program(self._unpruned(rule.refined()))
@@ -93,7 +93,10 @@ class Integrator:
         _, gradients = self.program.log_density(np.vstack([mode, mode + nudge * np.eye(len(mode))]))
         if not np.isfinite(gradients).all():
             raise CannotIntegrate
-        return Cloud.around_mode(names, mode, (gradients[1:] - gradients[0]) / nudge, model.seed)
+        hessian = (gradients[1:] - gradients[0]) / nudge
+        return Cloud.around_mode(
+            names, mode, hessian, lambda points: self.program.log_density(points)[0], model.seed
+        )
 
     def _rule_at(self, program: Program, names: list[str], points: Floats) -> Rule:
         spread = program.generate(names, points).select("^spread.*$").to_numpy()

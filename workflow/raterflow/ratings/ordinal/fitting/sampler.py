@@ -46,7 +46,7 @@ def sample(
         dense = len(start.names) <= MOST_DENSE_PARAMETERS
         # The metric is known already, so warm-up only has to find the step size.
         options: StanData = {
-            "inits": [as_start(start.names, point) for point in start.points[::5][:CHAINS]],
+            "inits": [as_start(start.names, point) for point in start.draws[:: len(start.draws) // CHAINS]],
             "metric": "dense_e" if dense else "diag_e",
             "inv_metric": start.covariance if dense else np.diag(start.covariance),
             "step_size": 0.3,
