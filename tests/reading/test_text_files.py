@@ -36,7 +36,7 @@ def test_text_called_xls(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-@pytest.mark.parametrize("name", ["Smith", "Müller", "José", "Sørensen", "O’Neil"])
+@pytest.mark.parametrize("name", ["Smith", "Müller", "José", "Françoise", "O’Neil"])
 def test_encodings_of_short_files(tmp_path, encoding, name):
     path = write(tmp_path / "r.csv", [HEADER, [1, name, "2–3"]], encoding=encoding)
     assert read(path).table["rater", "high"].rows() == [(name, 3)]
@@ -46,6 +46,12 @@ def test_encodings_of_short_files(tmp_path, encoding, name):
 def test_one_accent_at_the_end_of_a_long_file(tmp_path, encoding):
     rows = [HEADER, *([n, "Smith", 1] for n in range(25_000)), [0, "Müller", 1]]
     assert read(write(tmp_path / "r.csv", rows, encoding=encoding)).table["rater"][0] == "Müller"
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Иванов", "cp1251"), ("Dvořák", "cp1250")])
+def test_other_windows_code_pages(tmp_path, name, encoding):
+    path = write(tmp_path / "r.csv", [HEADER, [1, name, "2–3"], [2, name, 1]], encoding=encoding)
+    assert read(path).table["rater", "high"].row(0) == (name, 3)
 
 
 def test_a_named_encoding(tmp_path):

@@ -197,8 +197,8 @@ def test_on_a_terminal_the_order_is_asked(tmp_path, monkeypatch, typed, levels):
 
 
 def test_awkward_names_stay_text(tmp_path):
-    names = ["no", "a: b # c", "{x}, [y]", 'say "hi"', "010", "=1+1"]
-    _, study = asked(write(tmp_path / "it's #1.csv", [["slide", *names], *scores(6)]))
+    names = ["no", "a: b # c", "{x}, [y]", 'say "hi"', "010", "=1+1", "^a.*$"]
+    _, study = asked(write(tmp_path / "it's #1.csv", [["slide", *names], *scores(7)]))
     assert [rater for _, rater, *_ in designed(study)] == sorted(names)
 
 

@@ -65,7 +65,7 @@ def cells_of_rows(rows: Iterable[Sequence[str]], where: str) -> pl.DataFrame:
         if len(batch) * (width + 1) >= _BATCH_CELLS:
             frames.append(_batch(batch, done, width, where))
             done, batch = done + len(batch), []
-    return pl.concat([*frames, _batch(batch, done, width, where)], how="diagonal")
+    return pl.concat([*frames, _batch(batch, done, width, where)], how="diagonal", rechunk=True)
 
 
 def _batch(rows: list[Sequence[str]], done: int, width: int, where: str) -> pl.DataFrame:

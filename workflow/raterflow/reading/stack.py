@@ -214,7 +214,9 @@ def _column_cells(body: pl.DataFrame, slot: Slot, index: int, origin: Origin) ->
     if "item" not in slot.id_headers:
         ids["item"] = pl.int_range(1, pl.len() + 1).cast(pl.String)
     text = pl.col(slot.letter)
-    cells = body.lazy().select("row", "reason", **ids, text=text, slot=pl.lit(index, pl.Int32))
+    # Planning a query costs time for each column, and a crowd's table has thousands.
+    own = pl.DataFrame([body[name] for name in ("row", "reason", slot.letter, *slot.id_headers)])
+    cells = own.lazy().select("row", "reason", **ids, text=text, slot=pl.lit(index, pl.Int32))
     filled = cells.filter(pl.col("text").is_not_null()).with_columns(cells=pl.lit(1, pl.UInt32))
     # A row without ids is no missing rating: it is a footnote, or another form of an export.
     blanks = (

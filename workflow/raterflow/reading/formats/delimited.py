@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 
 import chardet
-import polars as pl
 
 from raterflow.errors import UserError
 from raterflow.reading.limits import ROWS
@@ -17,6 +16,11 @@ from raterflow.reading.sheet import Sheet, cells_of_rows
 # Commas also turn up in numbers and names, so they are weaker evidence.
 _SEPARATOR_WEIGHTS = {",": 1, ";": 2, "\t": 2, "|": 1}
 _SAMPLE_LINES = 500
+# What spreadsheets save. A table has too few words to tell these from rarer code pages.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5"),
+)
 
 
 def read_delimited(path: Path, shown_as: str, encoding: str | None) -> Sheet:
@@ -25,7 +29,10 @@ def read_delimited(path: Path, shown_as: str, encoding: str | None) -> Sheet:
         raise UserError(f"{shown_as} is empty.")
     ROWS.check(data.count(b"\n"), shown_as)
     encoding = (
-        encoding or chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+        encoding
+        or chardet.detect(
+            data, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS
+        )["encoding"]
     )
     if encoding is None:
         raise UserError(f"{shown_as} is not text, nor a workbook or data file that can be read.")
@@ -45,7 +52,8 @@ def read_delimited(path: Path, shown_as: str, encoding: str | None) -> Sheet:
             f"{shown_as} has a cell of over {csv.field_size_limit():,} characters. Look for a "
             'quotation mark (") that is never closed.'
         ) from None
-    _refuse_swallowed_rows(sheet, separator)
+    if b'"' in data:
+        _refuse_swallowed_rows(sheet, separator)
     return sheet
 
 
@@ -67,8 +75,9 @@ def _refuse_swallowed_rows(sheet: Sheet, separator: str) -> None:
     """A stray quotation mark makes one cell of the rows after it, and would lose their ratings."""
     cuts = {fields - 1 for fields in sheet.cells["fields"].unique() if fields > 1}
     for column in sheet.letters:
-        broken = sheet.cells.select("row", column).filter(pl.col(column).str.contains("[\r\n]"))
-        for row, text in broken.iter_rows():
+        cells = sheet.cells[column]
+        broken = cells.str.contains("[\r\n]").arg_true()
+        for row, text in zip(sheet.cells["row"].gather(broken), cells.gather(broken), strict=True):
             # Prose puts a space after its commas.
             if any(
                 line.count(separator) in cuts and f"{separator} " not in line

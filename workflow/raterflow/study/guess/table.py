@@ -93,10 +93,10 @@ def find_table(sheets: list[Sheet]) -> Table:
     first = group[0]
     frame = pl.concat([_named_body(header) for header in group], how="diagonal")
     summary = pl.col("Summary")
-    marks = frame.filter(summary)[key(next(iter(first.names.values())))].unique().sort().to_list()
+    marks = frame.filter(summary).to_series().unique().sort().to_list()
     frame = frame.filter(~summary)
     columns = {
-        key(name): Column(name, frame[key(name)], _label_order(first.sheet, column))
+        key(name): Column(name, frame[_safe(name)], _label_order(first.sheet, column))
         for column, name in first.names.items()
     }
     names = [header.sheet.name for header in group]
@@ -110,10 +110,14 @@ def find_table(sheets: list[Sheet]) -> Table:
     )
 
 
+def _safe(name: str) -> str:
+    """A name that neither clashes with ours nor reads to Polars as a pattern."""
+    return f"column {key(name)}"
+
+
 def _named_body(header: Header) -> pl.DataFrame:
-    """Keys are in lower case, so that the two added columns can clash with none."""
     body = header.body
-    text = {key(name): id_text(header.sheet, body, c) for c, name in header.names.items()}
+    text = {_safe(name): id_text(header.sheet, body, c) for c, name in header.names.items()}
     near_end = pl.int_range(pl.len()) >= pl.len().cast(pl.Int64) - SUMMARY_ROWS
     summary = (pl.first().str.contains(SUMMARY) & near_end).fill_null(False)
     return pl.DataFrame(text).with_columns(Sheet=pl.lit(header.sheet.name), Summary=summary)
