@@ -21,6 +21,7 @@ def text_of(path, section=None):
 def test_the_answer_is_the_first_methods_with_the_others_beside_it(bridged, tmp_path):
     answer = text_of(bridged.report(tmp_path), "answer")
     assert "Reliability is good between raters, and good to excellent within a rater." in answer
+    assert "For these 3, it is good between them, and good to excellent within each." in answer
     assert "0.81 ICC, new raters 95% interval 0.77 to 0.85" in answer
     assert "ICC, these raters 0.81 (0.79 to 0.83)" in answer
     assert "(expanded), 0.77 (0.73 to 0.81)" in answer
@@ -73,6 +74,15 @@ def test_the_papers_tables(bridged, tmp_path):
     assert "is not a test" in results
     assert f"B 2 {row[-1]} 0.60 0.40 to 0.80 0.40 0.800" in results
     assert "A 1 2 −0.10 −0.40 to 0.20 0.700" in results
+
+
+def test_a_lean_is_named_only_where_its_interval_excludes_a_half(bridged, tmp_path):
+    leans = bridged.tables["bridge_preference"].with_columns(
+        lower=pl.Series([0.51, 0.49, 0.1, 0.1, 0.1, 0.1]),
+        upper=pl.Series([0.9, 0.9, 0.51, 0.49, 0.9, 0.9]),
+    )
+    page = text_of(bridged.with_tables(bridge_preference=leans).report(tmp_path))
+    assert "the lower stage for A (Read 1), and to the higher stage for B (Read 2)." in page
 
 
 def test_the_ledger_adds_up_and_repairs_are_listed(bridged, tmp_path):

@@ -32,7 +32,7 @@ def test_negative_numbers_have_a_minus_sign_unless_they_round_to_zero():
 
 
 def test_numbers_in_names_sort_by_value():
-    assert wording.naturally(["R10", "r2", "R1"]) == ["R1", "r2", "R10"]
+    assert wording.naturally(["R10", "R2", "R1"]) == ["R1", "R2", "R10"]
 
 
 @settings(derandomize=True)

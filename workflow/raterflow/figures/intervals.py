@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from raterflow.figures import style
 from raterflow.ratings.recode import PLAIN
 from raterflow.report import wording
-from raterflow.report.model_tables import components_of
+from raterflow.report.model_tables import components_of, share_of
 from raterflow.report.scale import Record, ScaleResults
 
 _MARKS = {"new": (style.BLUE, "o"), "these": (style.ORANGE, "D")}
@@ -85,11 +85,11 @@ def variance(scale: ScaleResults) -> Figure | None:
     share, lower, upper = (
         [r[key] for r in rows] for key in ("share", "share_lower", "share_upper")
     )
-    colours = [style.BLUE if row["component"] == "cases" else "#9fb0c0" for row in rows]
+    colours = [style.SKY if row["component"] == "cases" else style.RULE for row in rows]
     axes.barh(ys, share, 0.62, color=colours)
     axes.hlines(ys, lower, upper, style.INK, linewidth=1)
-    for y in ys:
-        axes.text(upper[y] + 0.012, y, wording.percent(share[y]), va="center")
+    for y, row in enumerate(rows):
+        axes.text(1.02, y, share_of(row), va="center")
     axes.set_yticks(ys, [wording.COMPONENTS[row["component"]] for row in rows])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5))

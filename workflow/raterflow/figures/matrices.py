@@ -125,7 +125,7 @@ def _heat_map(
     if size <= _MAX_NUMBERED:
         for (row, column), value in np.ndenumerate(values):
             if not np.isnan(value) and (text := show(float(value))):
-                ink = "white" if value > 0.62 else style.INK
+                ink = "white" if value > 0.7 else "black"
                 axes.text(column, row, text, ha="center", va="center", size=font - 0.5, color=ink)
         for text_artist in axes.texts:
             text_artist.set_in_layout(False)

@@ -16,7 +16,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 WIDTH = 7.0
 INK, MUTED, RULE, WASH = "#1d2733", "#566270", "#c9d0d8", "#f1f4f7"
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-BLUE, ORANGE = "#0072b2", "#d55e00"
+BLUE, SKY, ORANGE = "#0072b2", "#56b4e9", "#d55e00"
 COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#000000", "#e69f00")
 
 # Used where installed, for the Chinese, Japanese and Korean that matplotlib's own font lacks.

@@ -64,6 +64,8 @@ def by_recoding(scale: ScaleResults) -> Table | None:
     note = f"Estimate ({scale.interval})."
     if "expanded" in methods:
         note += " “Expanded” has more categories, so fewer exact matches."
+    if "random" in methods:
+        note += " Here “random” counts a bridge as half of each stage."
     if "consensus" in methods:
         note += " “Consensus” moves bridges toward the other raters, which flatters agreement."
     return Table(

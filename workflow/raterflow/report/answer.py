@@ -37,15 +37,14 @@ def _finding(scale: ScaleResults, comparison: str) -> Finding | None:
         "ICC, new raters": scale.modelled(quantity, raters="new"),
         "ICC, these raters": scale.modelled(quantity, raters="these"),
     }
-    if comparison == "intra":
-        iccs["ICC without severity"] = scale.modelled("icc_intra_within")
     observed = {
         scale.kappa_name: scale.kappa(comparison),
         "Same rating": scale.observed(comparison, "raw"),
     }
     if len(scale.settings.levels) > 3:
         observed["Within one stage"] = scale.observed(comparison, "within_one")
-    rows = {name: row for name, row in (iccs | observed).items() if row}
+    within = {"ICC without severity": scale.modelled(f"{quantity}_within")}
+    rows = {name: row for name, row in (iccs | observed | within).items() if row}
     if not rows:
         return None
     measure = next(iter(rows))

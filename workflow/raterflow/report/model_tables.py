@@ -142,7 +142,7 @@ def lean(scale: ScaleResults) -> Table:
             frame = frame.sort("bridges", descending=True, maintain_order=True)
         rows += [heading(method_name(method))] if len(methods) > 1 else []
         for row in frame.to_dicts():
-            share = f"{percent(row['share_mean'])} ({span(row, percent, 'share_')})"
+            share = share_of(row, "share_mean")
             cells = [row["rater"], row["read"], row["bridges"], decimal(row["mean"]), span(row)]
             rows.append(Row([*cells, decimal(row["upper"] - row["lower"]), _pd(row), share]))
     return Table(
@@ -193,6 +193,25 @@ def _contrast_table(
     )
 
 
+def share_of(row: Record, point: str = "share") -> str:
+    return f"{percent(row[point])} ({span(row, percent, 'share_')})"
+
+
+def clear_leans(scale: ScaleResults) -> dict[str, list[str]]:
+    """Who leans to the lower stage and who to the higher, by an interval that excludes 0.5."""
+    frame = in_natural_order(
+        scale.rows("bridge_preference", method=lean_method(scale)), ["rater", "read"]
+    )
+    sides = {"lower": pl.col("lower") > 0.5, "higher": pl.col("upper") < 0.5}
+    return {
+        side: [
+            (rater or "the raters") + (f" ({read_name(read)})" if read else "")
+            for rater, read in frame.filter(leans).select("rater", "read").rows()
+        ]
+        for side, leans in sides.items()
+    }
+
+
 def _pd(row: Record) -> str:
     return wording.probability(row["pd"])
 
@@ -210,7 +229,7 @@ def variance(scale: ScaleResults) -> Table:
         label = wording.COMPONENTS[name]
         label = f"of which {label.lower()}" if name in ("patient", "item") else label
         size = "1 (fixed)" if name == "residual" else estimate(row)
-        rows.append(Row([label, size, f"{percent(row['share'])} ({span(row, percent, 'share_')})"]))
+        rows.append(Row([label, size, share_of(row)]))
     return Table(
         "Variance components",
         ["Source", "Variance", "Share of the total"],

@@ -18,6 +18,7 @@ from raterflow.ratings.table import ITEM, readers_of
 from raterflow.report import study_tables, wording
 from raterflow.report.answer import correlations_of, findings_of
 from raterflow.report.manuscript import tables_of
+from raterflow.report.model_tables import clear_leans
 from raterflow.report.scale import MIXTURES, ScaleResults, scales_of
 from raterflow.report.table import finished
 from raterflow.study.schema import Role, Study
@@ -85,6 +86,7 @@ def _templates() -> jinja2.Environment:
         MIXTURES=MIXTURES,
         findings_of=findings_of,
         correlations_of=correlations_of,
+        clear_leans=clear_leans,
         tables_of=tables_of,
         sharing=_sharing,
         runs=lambda names: [(name, len(list(run))) for name, run in groupby(names)],

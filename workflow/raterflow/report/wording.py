@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from raterflow.ratings.ordinal.plan import natural_order
+
 TREATMENTS = {
     "mixture": "a hedge between its two stages, with each rater's lean estimated",
     "mixture_published": "a hedge, under the likelihood and priors of Levy et al.",
@@ -111,9 +113,7 @@ def listed(names: Iterable[str], limit: int = 12) -> str:
 
 def naturally(names: Iterable[str]) -> list[str]:
     """Distinct names, with "rater 2" before "rater 10"."""
-    return sorted(
-        set(names), key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name.lower()), name)
-    )
+    return sorted(set(names), key=natural_order)
 
 
 def slugs(names: Iterable[str]) -> dict[str, str]:
