@@ -1,18 +1,13 @@
 # How far can raters' scores be trusted? With no --configfile, this runs the demo study.
 
-import sys
-
 from snakemake.utils import min_version
 
 min_version("9.27")
 
 from raterflow.pipeline.fits import KEY_PATTERN
-from raterflow.pipeline.session import start
+from raterflow.pipeline.session import job, start
 
 study = start(config, workflow)
-
-# -P keeps scripts in the study's folder from standing in for modules.
-JOB = [sys.executable, "-P", "-m", "raterflow.pipeline"]
 
 
 rule all:

@@ -86,7 +86,7 @@ def wait_for(condition):
     deadline = time.monotonic() + TIMEOUT_SECONDS / 5
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
+        time.sleep(0.05)
 
 
 @contextmanager

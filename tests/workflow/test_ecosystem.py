@@ -129,8 +129,12 @@ def test_the_api_opens_tables_and_draws(finished):
     row = results.table("reliability").filter(
         scale="fibrosis", method="up", quantity="icc_inter", raters="new", visit=""
     )
-    draws = results.draws("fibrosis", "up").posterior["icc_inter"].sel(raters="new")
-    assert float(draws.median()) == pytest.approx(row["median"].item(), rel=1e-5)
+    draws = results.draws("fibrosis", "up").posterior
+    assert float(draws["icc_inter_new"].median()) == pytest.approx(row["median"].item(), rel=1e-5)
+    by_name = draws["rater_effect"].sel(rater="Ben").to_numpy()
+    assert (
+        by_name == draws["slot_effect"].swap_dims(slot="slot_rater").sel(slot_rater="Ben")
+    ).all()
     with pytest.raises(UserError, match="fibrosis, down; fibrosis, up"):
         results.draws(method="mixture")
     with pytest.raises(UserError, match="Run the study first"):

@@ -1,5 +1,6 @@
 """After each fault the next run gives the right tables, or the message says what to do."""
 
+import re
 import shutil
 import signal
 from contextlib import ExitStack, suppress
@@ -138,7 +139,7 @@ def test_a_fit_that_did_not_converge_fails_every_run_and_spoils_nothing_else(stu
         said = study.run().refused()
         assert study.jobs().keys() == jobs
         assert "1 fit did not converge" in said
-        assert "fibrosis, up: the chains disagree" in said.lower()
+        assert re.search("fibrosis, up: .*the chains disagree", said)
         assert said.endswith(f"The report is {study.output / 'report.html'}\n")
     methods = raterflow.open_results(study.file).table("reliability")["method"]
     assert set(methods) == {"down", "plain"}

@@ -2,13 +2,16 @@
 
 import random
 import shutil
+import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
-from workflow.harness import LOCAL_STEPS, contents, replace_in, simulated_rows
+from workflow.harness import LOCAL_STEPS, call, contents, replace_in, simulated_rows
 
 import raterflow
 from raterflow import files
+from raterflow.pipeline.clean import clean
 
 
 def test_the_first_run_makes_each_fit_once_and_says_what_it_is_doing(finished):
@@ -41,6 +44,13 @@ def test_moving_the_study_or_deleting_snakemakes_records_runs_nothing(study):
     shutil.rmtree(study.folder / ".snakemake")
     study.run().succeeded()
     assert study.jobs() == {}
+
+
+def test_another_path_to_python_refits_nothing(study, tmp_path):
+    (tmp_path / "moved environment").symlink_to(sys.prefix)
+    python = tmp_path / "moved environment" / Path(sys.executable).relative_to(sys.prefix)
+    said = call([python, *study.command("--dry-run")[1:]], study.environment).succeeded()
+    assert "Nothing to be done" in said
 
 
 def test_editing_a_scale_refits_only_it_and_undoing_refits_nothing(study, finished):
@@ -159,8 +169,6 @@ def test_clean_removes_only_unused_fits_and_only_what_raterflow_wrote(study):
 
 
 def test_clean_spares_the_fits_of_another_study_with_the_same_output(study):
-    from raterflow.pipeline.clean import clean
-
     other = study.folder / "other.yaml"
     other.write_text(study.file.read_text() + "seed: 2\n")
     assert clean(other).startswith("Removed 0 unused fits")

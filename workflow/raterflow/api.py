@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from raterflow.errors import UserError
@@ -75,6 +76,20 @@ class Results:
                 if not fits.is_sound(folder):
                     raise UserError(f"The fit in {folder} is missing or damaged. Run the study.")
                 with xr.open_datatree(folder / "draws.nc", engine="h5netcdf") as tree:
-                    return tree.load()
+                    return _named(tree.load(), fit["slots"])
         known = dict.fromkeys(f"{fit['scale']}, {fit['method']}" for fit in self.provenance["fits"])
         raise UserError(f"There is no such fit. There are: {'; '.join(known) or 'none'}.")
+
+
+def _named(draws: "xr.DataTree", slots: list[list[str]]) -> "xr.DataTree":
+    """A stored fit holds no names. A slot is one rater's one read."""
+    posterior = draws["posterior"].to_dataset()
+    raters, reads = (np.array(names) for names in zip(*slots, strict=True))
+    if "rater" in posterior.dims:
+        posterior.coords["rater"] = list(dict.fromkeys(raters))
+    for dimension in {"slot", "lean_slot"} & set(posterior.dims):
+        numbers = posterior[dimension].to_numpy()
+        posterior.coords[f"{dimension}_rater"] = (dimension, raters[numbers])
+        posterior.coords[f"{dimension}_read"] = (dimension, reads[numbers])
+    draws["posterior"] = posterior
+    return draws

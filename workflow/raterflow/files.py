@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -67,6 +68,13 @@ def remove_partials(folder: Path) -> None:
     """Remove what killed writers left. The caller must be the folder's only writer."""
     for partial in folder.glob(f"{PARTIAL_PREFIX}*"):
         remove(partial)
+
+
+def scratch_folder(*preferred: Path, without: str) -> tempfile.TemporaryDirectory[str]:
+    """A temporary folder whose path has none of the characters that a tool trips over."""
+    places = (*preferred, Path(tempfile.gettempdir()))
+    place = next((place for place in places if set(without).isdisjoint(str(place))), "/tmp")
+    return tempfile.TemporaryDirectory(prefix=PARTIAL_PREFIX, dir=place)
 
 
 def sha256(path: Path) -> str:

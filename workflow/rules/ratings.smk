@@ -5,8 +5,10 @@ checkpoint plan:
         ratings=study.run.ratings,
         tables=directory(study.run.tables("plan")),
     localrule: True
+    params:
+        job=job("plan", study.run.path),
     shell:
-        "{JOB:q} plan {study.run.path:q}"
+        "{params.job:q}"
 
 
 # Sample one model. Its key says all that it depends on, so no input can outdate it.
@@ -23,8 +25,10 @@ rule fit:
     resources:
         mem_mb=study.memory_mb,
         runtime=study.minutes,
+    params:
+        job=job("fit", study.output.folder),
     shell:
-        "{JOB:q} fit {study.output.folder:q} {wildcards.key} {threads}"
+        "{params.job:q} {wildcards.key} {threads}"
 
 
 # Turn the draws into tables.
@@ -35,8 +39,10 @@ rule summarise:
     output:
         directory(study.run.tables("summarise")),
     localrule: True
+    params:
+        job=job("summarise", study.run.path),
     shell:
-        "{JOB:q} summarise {study.run.path:q}"
+        "{params.job:q}"
 
 
 # Work out classical agreement, and check the data.
@@ -46,5 +52,7 @@ rule agreement:
     output:
         directory(study.run.tables("agreement")),
     localrule: True
+    params:
+        job=job("agreement", study.run.path),
     shell:
-        "{JOB:q} agreement {study.run.path:q}"
+        "{params.job:q}"

@@ -11,8 +11,10 @@ rule report:
         figures=report(directory(study.run.figures), patterns=["{figure}.svg"], category="Figures"),
         failures=study.run.failures,
     localrule: True
+    params:
+        job=job("report", study.run.path),
     shell:
-        "{JOB:q} report {study.run.path:q}"
+        "{params.job:q}"
 
 
 # Fail, once all else is written, if a fit did not converge.
@@ -22,5 +24,7 @@ rule verdict:
     output:
         study.run.converged,
     localrule: True
+    params:
+        job=job("verdict", study.run.path),
     shell:
-        "{JOB:q} verdict {study.run.path:q}"
+        "{params.job:q}"

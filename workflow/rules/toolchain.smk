@@ -3,5 +3,7 @@ checkpoint compile:
     output:
         study.output.compiled,
     localrule: True
+    params:
+        job=job("compile", study.output.folder),
     shell:
-        "{JOB:q} compile {study.output.folder:q}"
+        "{params.job:q}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -34,9 +35,10 @@ def is_sound(folder: Path) -> bool:
 def store(scratch: Path, folder: Path, provenance: Provenance) -> None:
     """Move the finished fit in `scratch` to `folder`, and seal it with the hashes of its files."""
     hashes = {path.name: files.sha256(path) for path in sorted(scratch.iterdir()) if path.is_file()}
+    files.remove_partials(folder)
     for name in hashes:
         with files.atomic(folder / name) as partial:
-            (scratch / name).replace(partial)
+            shutil.move(scratch / name, partial)
     files.write_json(seal(folder), provenance | {"key": folder.name, "files": hashes})
 
 

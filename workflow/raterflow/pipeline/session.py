@@ -4,8 +4,9 @@ Snakemake judges by modification times and by records that users delete. So a ru
 named by a hash of all that they depend on, and whatever is not current is removed beforehand.
 """
 
+import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,16 @@ def start(config: Mapping[str, Any], workflow: Any) -> "Session":
     return session
 
 
+def job(name: str, folder: Path) -> Callable[[Any, Any], list[str]]:
+    """The command of a job, as a rule's param.
+
+    Snakemake does not track a param that takes `output`, so another Python refits nothing.
+    -P keeps scripts in the study's folder from standing in for modules.
+    """
+    command = [sys.executable, "-P", "-m", "raterflow.pipeline", name, str(folder)]
+    return lambda wildcards, output: command
+
+
 class Session:
     def __init__(self, request: Request, workflow: Any) -> None:
         self._request = request
@@ -64,7 +75,8 @@ class Session:
         self.tables = [self.output.table(name) for name in MAIN_TABLES]
         self.fit = fits.seal(self.output.fits / "{key}")
         self._on_cluster = workflow.remote_exec or workflow.resource_settings.nodes is not None
-        self.retries = CLUSTER_RETRIES if self._on_cluster else 0
+        # A retry on the node itself would have no more memory than the try that failed.
+        self.retries = CLUSTER_RETRIES if self._on_cluster and workflow.is_main_process else 0
 
     def prepare(self) -> None:
         output = self.output

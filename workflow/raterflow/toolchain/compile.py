@@ -4,7 +4,6 @@ import os
 import platform
 import shutil
 import subprocess
-import tempfile
 import textwrap
 import time
 from pathlib import Path
@@ -80,7 +79,7 @@ def _compile(
     program: str, stan: Path, cmdstan: CmdStan, executable: Path, progress: Progress
 ) -> None:
     # make cannot name a file with a space in its path, so the build is outside the cache.
-    with tempfile.TemporaryDirectory(prefix="raterflow-") as scratch:
+    with files.scratch_folder(without=" :;%#$&()'") as scratch:
         build = Path(scratch)
         for source in _sources(program, stan):
             files.write_bytes(build / source.relative_to(stan), source.read_bytes())

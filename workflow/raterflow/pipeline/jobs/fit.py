@@ -1,6 +1,5 @@
 """Make one fit. It needs only files in `output` and the executable, so it can run on any node."""
 
-import tempfile
 import time
 from pathlib import Path
 
@@ -30,7 +29,8 @@ def main(folder: Path, key: str, cores: str) -> None:
 
     started = time.monotonic()
     output.fits.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=files.PARTIAL_PREFIX, dir=output.fits) as scratch:
+    # CmdStan reads a path with a comma as a list of paths.
+    with files.scratch_folder(output.fits, without=",") as scratch:
         fit(model_input, executable, Path(scratch), int(cores), progress)
         converged = files.read_json(Path(scratch, "diagnostics.json"))["converged"]
         fits.store(Path(scratch), output.fits / key, provenance)

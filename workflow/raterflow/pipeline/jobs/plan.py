@@ -30,9 +30,8 @@ def main(folder: Path) -> None:
     for fit in plan_fits(ratings.table, request.study):
         key = fits.fit_key(fit.model_input, request.provenance["versions"]["cmdstan"])
         sharing[key].append(fit)
-        plan.append(
-            {"scale": fit.scale, "method": fit.method, "replicate": fit.replicate, "key": key}
-        )
+        names = {"scale": fit.scale, "method": fit.method, "replicate": fit.replicate}
+        plan.append(names | {"key": key, "slots": fit.slots})
 
     pending = [key for key in sharing if not fits.is_sound(output.fits / key)]
     say(f"{counted(ratings.table.height, 'rating')}; {_workload(len(sharing), len(pending))}")
