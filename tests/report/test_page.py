@@ -21,7 +21,7 @@ def text_of(path, section=None):
 def test_the_answer_is_the_first_methods_with_the_others_beside_it(bridged, tmp_path):
     answer = text_of(bridged.report(tmp_path), "answer")
     assert "Reliability is good between raters, and good to excellent within a rater." in answer
-    assert "For these 3, it is good between them, and good to excellent within each." in answer
+    assert "For your 3, it is good between them, and good to excellent within each." in answer
     assert "0.81 ICC, new raters 95% interval 0.77 to 0.85" in answer
     assert "ICC, these raters 0.81 (0.79 to 0.83)" in answer
     assert "(expanded), 0.77 (0.73 to 0.81)" in answer

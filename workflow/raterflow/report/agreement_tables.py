@@ -137,6 +137,7 @@ def _by_rater(
         note = f"Of {who.height:,} rows, those with the most items are shown."
         who = who.sort("n", descending=True, maintain_order=True)
     if "role" in keys:
+        note = f"“All readers” counts an item once for each of its readers. {note}".strip()
         who = who.sort(pl.col("role") == "reader", pl.col("rater") != "", maintain_order=True)
     who = who.head(MAX_ROWS)
     found = _index(frame.join(who, on=list(keys), how="semi"), [*keys, "coefficient", "weights"])

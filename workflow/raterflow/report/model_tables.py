@@ -91,7 +91,7 @@ def _icc(scale: ScaleResults, quantity: str, title: str) -> Table:
             cells += [wording.probability(greater[method]) if method in greater else ""]
             leads = row == scale.modelled(quantity)
             rows.append(Row(cells, "headline" if leads else "body"))
-    rival = method_name(reference).lower()
+    rival = reference
     notes = ["On the latent scale."]
     if len(scale.methods_in("reliability")) > 1:
         title += ", by treatment of bridges"
@@ -130,7 +130,9 @@ def implied_agreement(scale: ScaleResults) -> Table:
 
 
 def lean_method(scale: ScaleResults) -> str:
-    return next(iter(scale.methods_in("bridge_preference")), "")
+    """The default mixture if it was fitted: the published one is biased for p."""
+    present = scale.methods_in("bridge_preference")
+    return next((method for method in MIXTURES if method in present), "")
 
 
 def lean(scale: ScaleResults) -> Table:
