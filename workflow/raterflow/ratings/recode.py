@@ -8,7 +8,7 @@ import polars as pl
 from raterflow.ratings.table import IDENTITY, IS_BRIDGE, ITEM
 
 PLAIN = "plain"
-KEEPS_BRIDGES = ("mixture", "mixture_published", "collapsed")
+KEEPS_BRIDGES = ("mixture", "mixture_published", "mixture_by_item", "collapsed")
 
 
 def methods_for(ratings: pl.DataFrame, methods: Sequence[str]) -> list[str]:

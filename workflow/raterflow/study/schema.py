@@ -14,6 +14,7 @@ MAX_LEVELS = 101
 Method = Literal[
     "mixture",
     "mixture_published",
+    "mixture_by_item",
     "expanded",
     "collapsed",
     "up",
@@ -77,6 +78,10 @@ class Priors(Settings):
     """Standard deviation of the normal on cut points, in SDs of one rater's latent scores."""
     lean: tuple[PositiveFloat, PositiveFloat] = (2.0, 2.0)
     """The two shapes of the Beta on p."""
+    covariate_sd: PositiveFloat = 2.5
+    """Standard deviation of the normal on a covariate's effect, in SDs of one rater's scores."""
+    rater_shape_sd: PositiveFloat = 0.3
+    """Scale of the half-t(3) on how raters' log noise and log gaps between cut points differ."""
 
 
 class Scale(Settings):
@@ -93,6 +98,8 @@ class Scale(Settings):
     """Codes for a missing rating on this scale."""
     ratio: bool = False
     """A continuous scale with a true zero, so that no value is negative."""
+    decision_level: str | None = None
+    """Rank items for adjudication by the doubt over whether they reach this level."""
 
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
@@ -109,6 +116,27 @@ class Scale(Settings):
         _refuse_twins(self.levels, "`levels`")
         _refuse_twins(self.aliases, "`aliases`")
         return self
+
+
+class Covariate(Settings):
+    """Something known about a patient, an item or a read that may move the ratings."""
+
+    type: Literal["numeric", "categorical"]
+    column: str | None = None
+    """By default, the one with the covariate's name."""
+    reference: str | None = None
+    """The category that the others are compared with. By default, the first in sorted order."""
+    affects: Literal["score", "lean", "both"] = "score"
+    """The latent score, or p under `mixture_by_item`."""
+
+
+class Comparison(Settings):
+    """How the reliability of conditions is compared."""
+
+    reference: str | None = None
+    """The condition that the others are compared with. By default, the first in sorted order."""
+    margin: float | None = Field(None, gt=0, lt=1)
+    """For non-inferiority: the largest loss of ICC that does not matter."""
 
 
 class Columns(Settings):
@@ -188,6 +216,12 @@ class RatingsSection(Settings):
     """Treatments of bridges. The first gives the headline numbers."""
     random_replicates: int = Field(5, ge=1, le=50)
     priors: Priors = Priors()
+    covariates: dict[str, Covariate] = {}
+    rater_profiles: bool = True
+    """Also fit each rater's own cut points and noise."""
+    by_visit: bool = True
+    """Also fit each visit by itself."""
+    compare: Comparison = Comparison()
     blinding: str | None = None
     """How raters were blinded, in your words, for the report."""
     washout: str | None = None

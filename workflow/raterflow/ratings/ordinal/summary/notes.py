@@ -28,7 +28,9 @@ def diagnostic_rows(treatment: Treatment) -> Iterator[Row]:
         problem = " and ".join(facts["problems"])
         yield treatment.keys | facts | {
             "replicate": fit.plan.replicate + 1 if treatment.method == "random" else 0,
-            "draws": facts["chains"] * facts["draws"],
+            "variant": "",
+                "group": "",
+                "draws": facts["chains"] * facts["draws"],
             "problem": problem and f"After {facts['attempts']} runs of the sampler, {problem}.",
             "advice": problem and ADVICE,
             "fit": fit.folder.name,
