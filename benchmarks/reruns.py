@@ -2,7 +2,7 @@
 
     python benchmarks/reruns.py [--cores 2] [--repeats 3]
 
-Exits non-zero if a median misses its target.
+It reuses the fits of `make demo`, if any. Exits non-zero if a median misses its target.
 """
 
 import argparse
@@ -41,8 +41,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "demo")
         shutil.copytree(bundle.CONFIG, folder, ignore=shutil.ignore_patterns("results", ".*"))
+        if (fits := bundle.ROOT / "results" / "fits").is_dir():
+            shutil.copytree(fits, folder / "results" / "fits")
         study = folder / bundle.DEMO_STUDY.name
-        print(f"first run: {timed_run(study, options.cores, 0.95):.1f} s")
+        timed_run(study, options.cores, 0.95)
         intervals = {
             "nothing to do": [0.95] * options.repeats,
             "change of interval": [(0.9, 0.8)[n % 2] for n in range(options.repeats)],

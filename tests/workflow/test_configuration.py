@@ -58,6 +58,13 @@ def test_options_are_forwarded_and_cores_have_a_default(options, has_default):
     assert ("--cores" in arguments) == has_default
 
 
+def test_options_may_come_before_the_study(monkeypatch):
+    runs = []
+    monkeypatch.setattr("raterflow.launcher.run", lambda *arguments: runs.append(arguments))
+    main(["run", "--profile", "site.yaml", "study.yaml", "--cores", "2"])
+    assert runs == [(Path("study.yaml"), ["--profile", "site.yaml", "--cores", "2"])]
+
+
 def test_a_users_profile_wins_over_ours_of_the_same_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = ["--profile", "generic"]

@@ -80,7 +80,7 @@ def test_a_full_disk_says_so_and_keeps_the_finished_fits(study, tmp_path):
     study.output.mkdir()
     script = """
         saved=$1 output=$2; shift 2
-        mount -t tmpfs -o size=$(($(du -sk "$saved" | cut -f1) + 300))k none "$output"
+        mount -t tmpfs -o size=$(($(du -sk "$saved" | cut -f1) + 1500))k none "$output"
         cp -a "$saved/." "$output"
         status=0; "$@" || status=$?
         rm -r "$saved"; cp -a "$output" "$saved"; exit $status

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from raterflow import __version__
@@ -18,12 +19,23 @@ Options after the study file go to Snakemake. The most useful:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = _parser().parse_args(arguments)
+    options = _parser().parse_args(_study_first(sys.argv[1:] if arguments is None else arguments))
     try:
         with explained():
             options.command(options)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _study_first(arguments: Sequence[str]) -> list[str]:
+    """`run --cores 2 study.yaml` as `run study.yaml --cores 2`."""
+    arguments = list(arguments)
+    if arguments[:1] == ["run"]:
+        for position, (before, word) in enumerate(pairwise(arguments), start=1):
+            if word.endswith((".yaml", ".yml")) and "--profile" not in (before, word[:9]):
+                arguments.insert(1, arguments.pop(position))
+                break
+    return arguments
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -21,7 +21,11 @@ PROFILES = {"slurm": "slurm", "generic": "cluster_generic"}
 
 def run(study_file: Path, options: Sequence[str]) -> None:
     """Exits as Snakemake does."""
-    load_study(study_file)  # Snakemake would stumble on bad YAML first, and say less.
+    study = load_study(study_file)  # Snakemake would stumble on bad YAML first, and say less.
+    directory = study_file.absolute().parent
+    if not os.access(directory, os.W_OK):
+        directory = study.output
+        directory.mkdir(parents=True, exist_ok=True)
 
     from snakemake.cli import main
 
@@ -29,19 +33,17 @@ def run(study_file: Path, options: Sequence[str]) -> None:
     logging.getLogger("snakemake.logging").addFilter(
         lambda record: not str(record.msg).startswith("Assuming unrestricted shared")
     )
-    main(snakemake_arguments(study_file, options))
+    main(["--directory", str(directory), *snakemake_arguments(study_file, options)])
 
 
 def snakemake_arguments(study_file: Path, options: Sequence[str]) -> list[str]:
-    study_file = study_file.absolute()
     parser = argparse.ArgumentParser("raterflow run", add_help=False, allow_abbrev=False)
     parser.add_argument("--profile", action="append", default=[])
     parser.add_argument("--report", nargs="?", const="snakemake-report.html")
     ours, forwarded = parser.parse_known_args(options)
     return [
         *("--snakefile", str(bundle.SNAKEFILE)),
-        *("--directory", str(study_file.parent)),
-        *("--configfile", str(study_file)),
+        *("--configfile", str(study_file.absolute())),
         *(part for name in ours.profile for part in ("--profile", _profile(name))),
         *(("--slurm-status-command", "squeue") if _lacks_accounting(ours.profile) else ()),
         *(("--report", str(Path(ours.report).absolute())) if ours.report else ()),

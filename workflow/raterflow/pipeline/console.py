@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,9 @@ from raterflow.errors import UserError
 
 EXPLAINED = 3
 """The exit status of a job that has already told the user what is wrong."""
-NEARLY_FULL_BYTES = 1_000_000
+NEARLY_FULL_BYTES = 200_000_000
+FREE_SPACE = "Free some, or raise your quota, and run again: finished fits are kept."
+UNUSABLE_PLACE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.EISDIR)
 
 
 def say(text: str) -> None:
@@ -45,30 +48,25 @@ def explained(status: int = 1, folder: Path = Path()) -> Iterator[None]:
 
 
 def _explanation(error: Exception, folder: Path) -> str | None:
-    # Libraries and Stan report a full disk in many ways, so look at the disks themselves.
-    if not isinstance(error, UserError):
-        for disk in (folder, Path(tempfile.gettempdir())):
-            if disk.is_dir() and shutil.disk_usage(disk).free < NEARLY_FULL_BYTES:
-                return _no_space(disk)
+    if isinstance(error, UserError):
+        return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return _no_space(Path(error.filename or folder))
-    if isinstance(error, OSError) and error.errno in _BAD_PLACE:
+        return f"No space is left for {shown(Path(error.filename or folder))}. {FREE_SPACE}"
+    if isinstance(error, OSError) and error.errno in UNUSABLE_PLACE:
         return (
             f"Cannot use {error.filename or shown(folder)}: {error.strerror}.\n"
-            "raterflow must be able to write to the study's folder, to its `output` and to the "
-            "cache, which RATERFLOW_CACHE moves."
+            "raterflow must be able to write to the study's `output`, and to the cache, which "
+            "RATERFLOW_CACHE moves."
         )
-    return str(error) if isinstance(error, UserError) else None
-
-
-_BAD_PLACE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.EISDIR)
-
-
-def _no_space(place: Path) -> str:
-    return (
-        f"No space is left for {shown(place)}. Free some, or raise your quota, and run again: "
-        "finished fits are kept."
-    )
+    # Stan and libraries report a full disk in many ways, and their files are gone by now.
+    for disk in (folder, Path(tempfile.gettempdir())):
+        if disk.is_dir() and (free := shutil.disk_usage(disk).free) < NEARLY_FULL_BYTES:
+            cause = textwrap.shorten(f"{type(error).__name__}: {error}", 120)
+            return (
+                f"No space is left for {shown(disk)} beyond {free / 1e6:.0f} MB, which is the "
+                f"likely cause of this: {cause}\n{FREE_SPACE}"
+            )
+    return None
 
 
 class SnakemakeFilter(logging.Filter):

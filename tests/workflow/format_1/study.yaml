@@ -1,0 +1,9 @@
+format: 1
+simulated: true
+ratings:
+  file: ratings.csv
+  columns: {item: biopsy, rater: reader}
+  scales:
+    fibrosis: {column: stage, levels: [0, 1, 2, 3]}
+  methods: [mixture]
+output: stored
