@@ -21,7 +21,7 @@ def count_rows(
                 "rater": rater,
                 "read": read,
                 "position": position,
-                "label": "-".join(levels[position // 2 : (position + 1) // 2 + 1]),
+                "label": "–".join(levels[position // 2 : (position + 1) // 2 + 1]),
                 "bridge": position % 2 == 1,
                 "count": count.get((rater, read, position), 0),
             }
