@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from raterflow.ratings.table import SCHEMA
+from raterflow.ratings.table import COVARIATE_PREFIX, SCHEMA
+from raterflow.reading.conditions import settle_conditions
+from raterflow.reading.covariates import settle_covariates
 from raterflow.reading.ids import settle_ids
 from raterflow.reading.ledger import ledger_of, repairs_of
 from raterflow.reading.problems import Problems
@@ -26,7 +28,7 @@ def read_ratings(study: Study) -> Ratings:
     section, problems = study.ratings, Problems()
     stack = stack_cells(section, problems)
     stack = replace(stack, cells=read_values(stack, section, problems))
-    stack, merged_ids = settle_ids(stack, problems)
+    stack, merged_ids = settle_ids(stack, section, problems)
     stack = replace(stack, cells=without_copies(stack))
     ledger = ledger_of(stack)
 
@@ -34,16 +36,22 @@ def read_ratings(study: Study) -> Ratings:
     counts = ledger.filter(pl.col("status") == "used")
     refuse_undeclared(counts["rater"].unique(), roles, problems)
     _check_scales(counts, section, problems)
-    used = _numbered(stack.cells.filter(IS_USED).select("slot", "row", "text", *SAME_IDS, *RATING))
+    role = pl.col("rater").replace_strict(roles, default="reader", return_dtype=pl.String)
+    stack = replace(stack, cells=stack.cells.with_columns(role=role))
+    stack = replace(stack, cells=settle_covariates(stack, section, problems))
+    stack = replace(stack, cells=settle_conditions(stack, section, problems))
+    extras = ["condition"] if section.has_id("condition") else []
+    extras += [COVARIATE_PREFIX + name for name in section.covariates]
+    kept = ["slot", "row", "text", *SAME_IDS, "role", *RATING, *extras]
+    used = _numbered(stack.cells.filter(IS_USED).select(kept), extras)
     if not section.repeats:
         refuse_repeats(stack, used, problems)
     problems.raise_any()
 
-    role = pl.col("rater").replace_strict(roles, default="reader", return_dtype=pl.String)
-    table = used.with_columns(role=role).select(SCHEMA.names()).cast(SCHEMA)
+    table = used.select(*SCHEMA, *extras).cast(SCHEMA)
     # Overlapping slices of the sorted table show any duplicate, in far less memory than the whole.
     for start in range(0, table.height, _SLICE):
-        TABLES["ratings"].validate(table.slice(start, _SLICE + 1))
+        TABLES["ratings"].validate(table.slice(start, _SLICE + 1).drop(extras))
     return Ratings(
         table,
         TABLES["ledger"].validate(ledger),
@@ -52,12 +60,12 @@ def read_ratings(study: Study) -> Ratings:
     )
 
 
-def _numbered(used: pl.DataFrame) -> pl.DataFrame:
+def _numbered(used: pl.DataFrame, extras: list[str]) -> pl.DataFrame:
     """Sorted, with the ratings that share their ids counted from 0 in order of value."""
     position = pl.int_range(pl.len())
     starts = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in SAME_IDS)
     first = pl.when(starts).then(position).forward_fill()
-    return used.sort(*SAME_IDS, *RATING).with_columns(repeat=position - first)
+    return used.sort(*SAME_IDS, *RATING, *extras).with_columns(repeat=position - first)
 
 
 def _check_scales(counts: pl.DataFrame, section: RatingsSection, problems: Problems) -> None:

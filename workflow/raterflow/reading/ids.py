@@ -4,20 +4,30 @@ from dataclasses import replace
 
 import polars as pl
 
+from raterflow.ratings.table import COVARIATE_PREFIX
 from raterflow.reading.problems import Problems
-from raterflow.reading.stack import IDS, Stack
+from raterflow.reading.stack import Stack
 from raterflow.reading.values import IS_USED
-from raterflow.study.text import fold, tidy
+from raterflow.study.schema import IDS, RatingsSection
+from raterflow.study.text import fold, quote, some, suggestion, tidy
 
 _UNUSUAL = r"[^ -~]|  |^ | $"
 _DAMAGED = r"^(#[A-Z/0]+[!?]|#N/A|[0-9]([.,][0-9]+)?E\+[0-9]{2})$"
 
 
-def settle_ids(stack: Stack, problems: Problems) -> tuple[Stack, pl.DataFrame]:
-    """The stack with one spelling for each id, and the cells that were changed to it."""
+def settle_ids(
+    stack: Stack, section: RatingsSection, problems: Problems
+) -> tuple[Stack, pl.DataFrame]:
+    """The stack with one spelling for each id and category, and the cells changed to it."""
     cells, merged = stack.cells, []
-    for name in IDS:
-        cells = _refuse_gaps(replace(stack, cells=cells), name, problems)
+    categorical = [
+        COVARIATE_PREFIX + name
+        for name, covariate in section.covariates.items()
+        if covariate.type == "categorical" and not section.covariate_id(name)
+    ]
+    for name in (*IDS, *categorical):
+        if name in IDS:
+            cells = _refuse_gaps(replace(stack, cells=cells), name, problems)
         spellings = _spellings(cells, name)
         _refuse_lost_zeros(replace(stack, cells=cells), name, spellings, problems)
         changed = spellings.filter(pl.col("typed") != pl.col("chosen"))
@@ -33,7 +43,9 @@ def settle_ids(stack: Stack, problems: Problems) -> tuple[Stack, pl.DataFrame]:
                 column=pl.lit(pl.Series(headers, dtype=pl.String)).gather("slot"),
                 value=name,
                 read_as=chosen,
-                reason=pl.lit(f"another spelling of the same {name}"),
+                reason=pl.lit(
+                    f"another spelling of the same {name.removeprefix(COVARIATE_PREFIX)}"
+                ),
             )
         )
         cells = cells.with_columns(chosen)
@@ -42,10 +54,22 @@ def settle_ids(stack: Stack, problems: Problems) -> tuple[Stack, pl.DataFrame]:
     return replace(stack, cells=cells.with_columns(patient=patient)), changes
 
 
+def spelt_as(reference: str, values: pl.Series, setting: str, problems: Problems) -> pl.Expr:
+    """The column of `values`, with the one that a setting names spelt as the setting has it."""
+    named = [value for value in values if fold(value) == fold(reference)]
+    if not named and len(values):
+        problems.add(
+            "references",
+            f"`{setting}` is {quote(reference)}, which is not among {some(map(quote, values))}."
+            + suggestion(reference, values),
+        )
+    return pl.col(values.name).replace(dict.fromkeys(named, reference))
+
+
 def _refuse_gaps(stack: Stack, name: str, problems: Problems) -> pl.DataFrame:
     cells, typed = stack.cells, pl.col(name)
-    if name == "read" and cells.filter(IS_USED)[name].has_nulls():
-        # A consensus, or a rater who read once, has no read to name.
+    if name in ("read", "condition") and cells.filter(IS_USED)[name].has_nulls():
+        # A consensus, or a rater who read once, has no read or condition to name.
         unread = typed.filter(IS_USED).is_null().all().over("rater")
         cells = cells.with_columns(pl.when(unread).then(pl.lit("")).otherwise(typed).alias(name))
     problem = (
@@ -59,11 +83,11 @@ def _refuse_gaps(stack: Stack, name: str, problems: Problems) -> pl.DataFrame:
     bad = (
         cells.select("slot", "row", "reason", problem=problem).filter(IS_USED).drop_nulls("problem")
     )
-    stack.complain(problems, "empty or damaged ids", _once_a_row(stack, bad), name)
+    stack.complain(problems, "empty or damaged ids", once_a_row(stack, bad), name)
     return cells
 
 
-def _once_a_row(stack: Stack, cells: pl.DataFrame) -> pl.DataFrame:
+def once_a_row(stack: Stack, cells: pl.DataFrame) -> pl.DataFrame:
     """A wide row's ratings share their id cells, so its sheet's first slot stands for them all."""
     firsts: dict[tuple[str, ...], int] = {}
     first = [
@@ -107,10 +131,11 @@ def _refuse_lost_zeros(
     longest = pl.col(name).sort_by(pl.col(name).str.len_bytes()).last().over("number")
     short = apart.with_columns(longest=longest).filter(pl.col(name) != pl.col("longest"))
     problem = pl.format(
-        f"'{{}}' is '{{}}' in another table. Write each {name} in one way throughout.",
+        "'{}' is '{}' in another table. Write each {} in one way throughout.",
         name,
         "longest",
+        pl.lit(name.removeprefix(COVARIATE_PREFIX)),
     )
     stack.complain(
-        problems, "lost zeros", _once_a_row(stack, short.with_columns(problem=problem)), name
+        problems, "lost zeros", once_a_row(stack, short.with_columns(problem=problem)), name
     )

@@ -3,7 +3,7 @@
 import polars as pl
 
 from raterflow.reading.results import LEDGER, REPAIRS
-from raterflow.reading.stack import Stack
+from raterflow.reading.stack import DESCRIBES, Stack
 from raterflow.reading.values import IS_USED
 
 
@@ -18,6 +18,7 @@ def ledger_of(stack: Stack) -> pl.DataFrame:
     return (
         stack.cells.group_by("slot", "scale", "rater", "reason")
         .agg(pl.col("cells").sum())
+        .filter(pl.col("reason").ne_missing(DESCRIBES))
         .join(_places(stack), on="slot")
         .with_columns(status=pl.when(IS_USED).then(pl.lit("used")).otherwise(pl.lit("excluded")))
         .fill_null("")

@@ -17,10 +17,13 @@ def without_copies(stack: Stack) -> pl.DataFrame:
     slots = [index for index, slot in enumerate(stack.slots) if slot.copies]
     if not slots:
         return stack.cells
-    again = ~pl.struct("slot", "reason", *SAME_IDS, *RATING).is_first_distinct()
-    copy = IS_USED & pl.col("slot").is_in(slots) & again
+    copied, same = IS_USED & pl.col("slot").is_in(slots), ["slot", "reason", *SAME_IDS]
+    # It belongs to a condition only if it changes with the condition.
+    changes = (IS_USED & (pl.struct(RATING).n_unique().over(same) > 1)).any().over("slot")
+    condition = pl.when(copied & ~changes).then(pl.lit("")).otherwise("condition")
+    copy = copied & ~pl.struct(*same, "condition", *RATING).is_first_distinct()
     reason = pl.when(copy).then(pl.lit("same value on another row")).otherwise("reason")
-    return stack.cells.with_columns(reason=reason)
+    return stack.cells.with_columns(condition=condition).with_columns(reason=reason)
 
 
 def refuse_repeats(stack: Stack, numbered: pl.DataFrame, problems: Problems) -> None:
@@ -31,8 +34,8 @@ def refuse_repeats(stack: Stack, numbered: pl.DataFrame, problems: Problems) -> 
     problems.add(
         "advice",
         "Some raters have several ratings of one item. If a column tells them apart, name it in "
-        "`columns` as `read`, `visit` or `patient`. If they are repeat reads in no known order, "
-        "add `repeats: true` under `ratings`. Otherwise remove the extra rows:",
+        "`columns` as `read`, `condition`, `visit` or `patient`. If they are repeat reads in no "
+        "known order, add `repeats: true` under `ratings`. Otherwise remove the extra rows:",
     )
     cells = numbered.join(repeated, on=SAME_IDS, how="semi").sort("slot", "row")
     groups = cells.group_by(SAME_IDS, maintain_order=True).agg("slot", "row", "text")

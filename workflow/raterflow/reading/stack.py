@@ -8,16 +8,18 @@ from pathlib import Path
 import polars as pl
 
 from raterflow.errors import UserError
+from raterflow.ratings.table import COVARIATE_PREFIX
 from raterflow.reading.formats import read_sheets
-from raterflow.reading.header import Header, find_header
+from raterflow.reading.header import Header, find_header, key
 from raterflow.reading.limits import RATINGS
 from raterflow.reading.problems import MOST_OF_A_KIND, Problems, at
 from raterflow.reading.sheet import Sheet
-from raterflow.study.schema import Origin, RatingsSection, Source
+from raterflow.study.schema import IDS, Origin, RatingsSection, Source
 from raterflow.study.text import fold, quote, scalar, some, suggestion
 
-IDS = ("patient", "visit", "item", "rater", "read")
 BLANK = "blank"
+DESCRIBES = "describes"
+"""The `reason` of a row of the stack that is no rating cell, and is there for its covariates."""
 SUMMARY = r"(?i)^((grand |sub)?totals?|sum|mean|average|median|count):?$"
 SUMMARY_ROWS = 6
 
@@ -30,7 +32,7 @@ class Slot:
     letter: str
     header: str
     id_headers: dict[str, str]
-    """The ids that this column takes from other columns, and their headers."""
+    """The ids and covariates that this column takes from other columns, and their headers."""
     copies: bool
     """One rater's column in a table with a row for each of the other raters."""
 
@@ -77,16 +79,25 @@ def stack_cells(section: RatingsSection, problems: Problems) -> Stack:
             for name, h in id_headers.items()
             if h in letters
         }
+        covariates = {n: h for n, h in _covariate_headers(section).items() if h in letters}
+        for name, column in covariates.items():
+            labelled = section.covariates[name].type == "categorical"
+            id_headers[COVARIATE_PREFIX + name] = column
+            ids[COVARIATE_PREFIX + name] = id_text(header.sheet, body, letters[column], labelled)
         body = body.with_columns(**ids, reason=left_out)
+        first_slot = len(slots)
         _refuse_summary_rows(header.sheet, body, id_headers, problems)
         for name, origin in section.rating_columns(source):
             copies = bool(origin.rater and "rater" in ids)
             own = {*origin.model_dump(exclude_none=True), *(["read"] if copies else [])}
-            taken = {key: id_headers[key] for key in ids if key not in own}
+            taken = {id_name: id_headers[id_name] for id_name in ids if id_name not in own}
             slots.append(Slot(header.sheet, letters[name], name, taken, copies))
             frames.append(_column_cells(body, slots[-1], len(slots) - 1, origin))
             ratings += frames[-1].height
             RATINGS.check(ratings, "The study")
+        if covariates:
+            origin = section.rating_columns(source)[0][1]
+            frames.append(_descriptions(body, slots[first_slot], first_slot, origin))
     for name, present_marks in excludable.items():
         for value in section.exclude[name]:
             if fold(value) not in map(fold, present_marks):
@@ -95,7 +106,7 @@ def stack_cells(section: RatingsSection, problems: Problems) -> Stack:
                     f"`exclude` names {quote(value)}, which is in no row of the column "
                     f"{quote(name)}.{suggestion(value, present_marks)}",
                 )
-    return Stack(pl.concat(frames, rechunk=True), slots, unused)
+    return Stack(pl.concat(frames, how="diagonal", rechunk=True), slots, unused)
 
 
 def _tables(
@@ -107,6 +118,11 @@ def _tables(
         by_file.setdefault(file, []).append(source)
     folder = Path(os.path.commonpath([file.parent for file in by_file]))
     failed = False
+    # Of several tables, one is enough to give a patient's or an item's covariates.
+    covariates = list(_covariate_headers(section).values())
+    optional = covariates if len(section.sources) > 1 else []
+    headers: set[str] = set()
+    unseen = set(optional)
     for file, sources in by_file.items():
         names = [source.sheet for source in sources if source.sheet]
         shown_as, only = file.relative_to(folder).as_posix(), len(names) == len(sources)
@@ -121,17 +137,35 @@ def _tables(
             try:
                 if source.sheet and not named and not only:
                     raise UserError(f"{shown_as} has no sheet {quote(source.sheet)}.")
-                wanted = _wanted(section, source)
+                wanted = _wanted(section, source) + ([] if optional else covariates)
                 header, letters = find_header(named or sheets, wanted, section.header)
+                if present := [name for name in optional if key(name) in header.letters_by_key()]:
+                    header, letters = find_header([header.sheet], wanted + present, section.header)
             except UserError as error:
                 problems.add("files", str(error))
                 failed = True
                 continue
+            unseen -= set(letters)
+            headers.update(header.names.values())
             if spare := [n for c, n in header.names.items() if c not in letters.values()]:
                 unused.append(f"{header.sheet.where}: {some(map(quote, spare))}")
             yield source, header, letters
-    if failed:
+    for name in [] if failed else sorted(unseen):
+        problems.add(
+            "files",
+            f"No table has the covariate's column {quote(name)}.{suggestion(name, headers)}",
+        )
+    if failed or unseen:
         problems.raise_any()
+
+
+def _covariate_headers(section: RatingsSection) -> dict[str, str]:
+    """By name, for the covariates that are not ids."""
+    return {
+        name: covariate.column or name
+        for name, covariate in section.covariates.items()
+        if not section.covariate_id(name)
+    }
 
 
 def _wanted(section: RatingsSection, source: Source) -> list[str]:
@@ -174,7 +208,7 @@ def _refuse_long_rows(header: Header, problems: Problems) -> None:
         )
 
 
-def id_text(sheet: Sheet, body: pl.DataFrame, column: str) -> pl.Series:
+def id_text(sheet: Sheet, body: pl.DataFrame, column: str, labelled: bool = True) -> pl.Series:
     """A column of ids, with merged cells filled and codes replaced by their labels."""
     text = body[column]
     if merges := sorted(merge[1:] for merge in sheet.merges if merge.column == column):
@@ -183,7 +217,7 @@ def id_text(sheet: Sheet, body: pl.DataFrame, column: str) -> pl.Series:
         rows = body.join_asof(spans, left_on="row", right_on="first")
         merged = pl.when(pl.col("row") <= pl.col("last")).then("merged")
         text = rows.select(pl.coalesce(column, merged)).to_series()
-    labels = sheet.value_labels.get(column, {})
+    labels = sheet.value_labels.get(column, {}) if labelled else {}
     distinct = len(set(map(fold, labels.values()))) == len(labels)
     meanings = (labels if distinct else {}) | dict.fromkeys(sheet.missing_codes.get(column, ()))
     return text.replace(meanings) if meanings else text
@@ -206,14 +240,29 @@ def _refuse_summary_rows(
                 )
 
 
-def _column_cells(body: pl.DataFrame, slot: Slot, index: int, origin: Origin) -> pl.DataFrame:
+def _cell_ids(slot: Slot, origin: Origin) -> dict[str, pl.Expr]:
     ids = {
         name: pl.col(name) if name in slot.id_headers else pl.lit(getattr(origin, name, None) or "")
         for name in ("scale", *IDS)
     }
     if "item" not in slot.id_headers:
         ids["item"] = pl.int_range(1, pl.len() + 1).cast(pl.String)
-    text = pl.col(slot.letter)
+    return ids | {name: pl.col(name) for name in slot.id_headers}
+
+
+def _descriptions(body: pl.DataFrame, slot: Slot, index: int, origin: Origin) -> pl.DataFrame:
+    """What the rows say of covariates, rated or not: REDCap keeps age on another form's row."""
+    covariates = [name for name in slot.id_headers if name.startswith(COVARIATE_PREFIX)]
+    return (
+        body.select("row", "reason", **_cell_ids(slot, origin))
+        .filter(pl.col("reason").is_null(), pl.any_horizontal(pl.col(covariates).is_not_null()))
+        .unique(["patient", "visit", "item", *covariates], keep="first", maintain_order=True)
+        .with_columns(slot=pl.lit(index, pl.Int32), reason=pl.lit(DESCRIBES))
+    )
+
+
+def _column_cells(body: pl.DataFrame, slot: Slot, index: int, origin: Origin) -> pl.DataFrame:
+    ids, text = _cell_ids(slot, origin), pl.col(slot.letter)
     # Planning a query costs time for each column, and a crowd's table has thousands.
     own = pl.DataFrame([body[name] for name in ("row", "reason", slot.letter, *slot.id_headers)])
     cells = own.lazy().select("row", "reason", **ids, text=text, slot=pl.lit(index, pl.Int32))

@@ -9,7 +9,7 @@ from raterflow.reading.limits import LABELS
 from raterflow.reading.numbers import read_numbers
 from raterflow.reading.problems import Problems
 from raterflow.reading.stack import Slot, Stack
-from raterflow.study.schema import RatingsSection
+from raterflow.study.schema import RatingsSection, Scale
 from raterflow.study.text import fold, quote, scalar, some
 
 _MEANINGS = pl.Schema(
@@ -29,7 +29,7 @@ def read_values(stack: Stack, section: RatingsSection, problems: Problems) -> pl
     for name, scale in section.scales.items():
         own = distinct.filter(pl.col("scale") == name)
         if scale.type == "continuous":
-            meanings += _numbers(own, stack.slots, name, section)
+            meanings += numbers_of(own, stack.slots, scale, section)
             continue
         vocabulary = Vocabulary(name, scale, section.missing)
         for fault in vocabulary.faults:
@@ -66,8 +66,12 @@ def _with_declared_scales(
     return stack.cells.with_columns(pl.col("scale").replace(names).fill_null(""))
 
 
-def _numbers(
-    distinct: pl.DataFrame, slots: list[Slot], name: str, section: RatingsSection
+def numbers_of(
+    distinct: pl.DataFrame,
+    slots: list[Slot],
+    scale: Scale,
+    section: RatingsSection,
+    ratings: bool = True,
 ) -> list[pl.DataFrame]:
     """Read by sheet, since one sheet's numbers share a decimal mark and another's need not."""
     by_sheet: dict[str, list[int]] = {}
@@ -77,7 +81,7 @@ def _numbers(
     for indices in by_sheet.values():
         sheet = slots[indices[0]].sheet
         own = distinct.filter(pl.col("slot").is_in(indices))
-        for index in indices:
+        for index in indices if ratings else ():
             if codes := sheet.missing_codes.get(slots[index].letter):
                 coded = (pl.col("slot") == index) & pl.col("text").is_in(codes)
                 reasons = {code: missing_as(code).reason for code in codes}
@@ -85,7 +89,7 @@ def _numbers(
                     own.filter(coded).with_columns(reason=pl.col("text").replace(reasons))
                 )
                 own = own.filter(~coded)
-        texts, scale = own["text"].unique(), section.scales[name]
+        texts = own["text"].unique()
         numbers = read_numbers(texts, scale, section.missing, sheet, section.decimal)
         frames.append(own.join(numbers, on="text"))
     return frames

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from raterflow.ratings.design import Design, describe, limits_of
-from raterflow.ratings.table import readers_of
+from raterflow.ratings.table import COVARIATE_PREFIX, ITEM, readers_of
 from raterflow.reading import Ratings, read_ratings
 from raterflow.reading.problems import at
 from raterflow.reading.sheet import place
@@ -38,6 +38,12 @@ def describe_ratings(ratings: Ratings, study: Study) -> Iterator[str]:
     for name in study.ratings.scales:
         yield from _scale(name, ratings.table, study)
         yield ""
+    readers = ratings.table.filter(role="reader")
+    if extras := [
+        *_conditions(readers),
+        *(_covariate(readers, study, name) for name in study.ratings.covariates),
+    ]:
+        yield from (*extras, "")
     yield from _ledger(ratings.ledger)
     if ratings.repairs.height:
         yield from _repairs(ratings.repairs)
@@ -79,6 +85,33 @@ def _size(design: Design) -> str:
             f"{_counted(design.bridges, 'bridge')} ({design.bridges / design.ratings:.0%})"
         )
     return ", ".join(parts)
+
+
+def _conditions(readers: pl.DataFrame) -> Iterator[str]:
+    if "condition" not in readers.columns:
+        return
+    for (name,), part in readers.sort("condition").group_by("condition", maintain_order=True):
+        items = _counted(part.select(ITEM).n_unique(), "item")
+        yield f"Condition {name}: {_counted(part.height, 'rating')} of {items}"
+
+
+def _covariate(readers: pl.DataFrame, study: Study, name: str) -> str:
+    covariate, column = study.ratings.covariates[name], COVARIATE_PREFIX + name
+    units = {"patient": ["patient"], "item": ITEM, "rater": ["rater"]}
+    fixed = (
+        unit
+        for unit, ids in units.items()
+        if readers.select(*ids, column).n_unique() == readers.select(ids).n_unique()
+    )
+    values = readers[column].unique().sort().to_list()
+    if not values:
+        return f"Covariate {name}: no reader's rating has it"
+    if covariate.type == "numeric":
+        shown = f"{values[0]:g} to {values[-1]:g}"
+    else:
+        reference = covariate.reference or values[0]
+        shown = f"{some(value for value in values if value != reference)} against {reference}"
+    return f"Covariate {name} ({covariate.type}, by {next(fixed, 'read')}): {shown}"
 
 
 def _ledger(ledger: pl.DataFrame) -> Iterator[str]:

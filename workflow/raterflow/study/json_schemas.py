@@ -15,6 +15,7 @@ from pydantic_core import core_schema
 from raterflow.ratings import results as model
 from raterflow.ratings.agreement import results as agreement
 from raterflow.ratings.checks import results as checks
+from raterflow.ratings.table import COVARIATE_PREFIX
 from raterflow.reading import results as reading
 from raterflow.study.schema import Study
 
@@ -34,6 +35,9 @@ def json_schemas() -> dict[str, str]:
     """Each schema's text, by its path within the folder."""
     tables = reading.TABLES | model.TABLES | agreement.TABLES | checks.TABLES
     schemas = {f"tables/{name}": _row_schema(name, table) for name, table in tables.items()}
+    schemas["tables/ratings"]["properties"]["condition"] = {"type": "string"}
+    covariate = {"type": ["number", "string", "null"]}
+    schemas["tables/ratings"]["patternProperties"] = {f"^{COVARIATE_PREFIX}": covariate}
     schemas["study"] = Study.model_json_schema(schema_generator=_AsTyped)
     return {
         f"{name}.schema.json": json.dumps(_DIALECT | schema, indent=2) + "\n"

@@ -4,12 +4,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from raterflow.study.text import fold
+from raterflow.study.text import fold, some
 
 FORMAT = 1
 MAX_LEVELS = 101
+IDS = ("patient", "visit", "item", "rater", "read", "condition")
 
 Method = Literal[
     "mixture",
@@ -39,6 +49,12 @@ def _origins_by_header(value: object) -> object:
             name: {"rater": origin} if isinstance(origin, str | int) else origin
             for name, origin in value.items()
         }
+    return value
+
+
+def _covariates_by_name(value: object) -> object:
+    if isinstance(value, dict):
+        return {name: {"type": own} if isinstance(own, str) else own for name, own in value.items()}
     return value
 
 
@@ -101,6 +117,19 @@ class Scale(Settings):
     decision_level: str | None = None
     """Rank items for adjudication by the doubt over whether they reach this level."""
 
+    @field_validator("decision_level")
+    @classmethod
+    def _is_a_level(cls, level: str | None, info: ValidationInfo) -> str | None:
+        levels = info.data.get("levels")
+        if level is not None and info.data.get("type") in ("nominal", "continuous"):
+            raise ValueError("only an ordinal scale has a decision level")
+        if level is None or not levels:
+            return level
+        above = {fold(name): name for name in levels[1:]}
+        if fold(level) not in above:
+            raise ValueError(f"{level!r} is not a level above the lowest ({some(levels[1:])})")
+        return above[fold(level)]
+
     @model_validator(mode="after")
     def _fits_its_type(self) -> Self:
         if self.type == "continuous":
@@ -129,6 +158,18 @@ class Covariate(Settings):
     affects: Literal["score", "lean", "both"] = "score"
     """The latent score, or p under `mixture_by_item`."""
 
+    @model_validator(mode="after")
+    def _fits_its_type(self) -> Self:
+        if self.type == "numeric" and self.reference is not None:
+            raise ValueError("`reference` is for covariates of `type: categorical`")
+        return self
+
+
+Covariates = Annotated[
+    dict[str, Covariate],
+    BeforeValidator(_covariates_by_name, dict[str, Covariate | Literal["numeric", "categorical"]]),
+]
+
 
 class Comparison(Settings):
     """How the reliability of conditions is compared."""
@@ -149,6 +190,8 @@ class Columns(Settings):
     rater: str | None = None
     read: str | None = None
     """Which of a rater's reads of the item this is."""
+    condition: str | None = None
+    """What to compare reliability between: glass and digital, or groups of items or raters."""
     scale: str | None = None
     """The name of the scale, where one column holds the ratings of several."""
     value: str | None = None
@@ -161,6 +204,7 @@ class Origin(Settings):
     rater: str | None = None
     read: str | None = None
     visit: str | None = None
+    condition: str | None = None
     scale: str | None = None
 
 
@@ -216,7 +260,8 @@ class RatingsSection(Settings):
     """Treatments of bridges. The first gives the headline numbers."""
     random_replicates: int = Field(5, ge=1, le=50)
     priors: Priors = Priors()
-    covariates: dict[str, Covariate] = {}
+    covariates: Covariates = {}
+    """By name. `age: numeric` is short for `age: {type: numeric}`."""
     rater_profiles: bool = True
     """Also fit each rater's own cut points and noise."""
     by_visit: bool = True
@@ -241,6 +286,25 @@ class RatingsSection(Settings):
             if file := source.file or self.file:
                 parts.append((file, source.model_copy(update=settings)))
         return parts
+
+    def has_id(self, name: str) -> bool:
+        """Whether a column, a source or an entry of `wide` gives one of IDS."""
+        return any(
+            getattr(giver, name, None)
+            for _, source in self.parts
+            for giver in (source, source.columns, *source.wide.values())
+        )
+
+    def covariate_id(self, name: str) -> str | None:
+        """The one of IDS that a covariate is, by its name or by its header."""
+        column = self.covariates[name].column
+        if column is None and fold(name) in IDS and self.has_id(fold(name)):
+            return fold(name)
+        for _, source in self.parts:
+            for key, header in source.columns.model_dump(exclude_none=True).items():
+                if key in IDS and fold(header) == fold(column or name):
+                    return key
+        return None
 
     def rating_columns(self, source: Source) -> list[tuple[str, Origin]]:
         """The headers of one part's ratings. An origin has no scale where a column names it."""
@@ -290,6 +354,23 @@ class RatingsSection(Settings):
             if source.columns.item is None and (not source.wide or len(parts) > 1):
                 raise ValueError("name the column of what was rated: `columns: {item: biopsy}`")
             self.rating_columns(source)
+        return self
+
+    @model_validator(mode="after")
+    def _asks_for_what_can_be_fitted(self) -> Self:
+        _refuse_twins(self.covariates, "`covariates`")
+        for name, covariate in self.covariates.items():
+            if covariate.affects != "score" and "mixture_by_item" not in self.methods:
+                raise ValueError(
+                    f"the covariate {name!r} affects the lean, which only `mixture_by_item` "
+                    "models: add that to `methods`"
+                )
+        visits = self.by_visit and self.has_id("visit")
+        if self.compare != Comparison() and not (visits or self.has_id("condition")):
+            raise ValueError(
+                "`compare` has nothing to compare: name `columns.condition`, or have visits and "
+                "`by_visit`"
+            )
         return self
 
 
