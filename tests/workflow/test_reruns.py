@@ -123,7 +123,7 @@ def test_a_new_seed_refits_everything(study):
         ("reports/*.css", {}),
         ("workflow/raterflow/export/tables.py", {}),
         ("workflow/raterflow/ratings/ordinal/fitting/job.py", {"fit": 3}),
-        ("stan/functions/*.stan", {"compile": 1}),
+        ("stan/functions/likelihood.stan", {"compile": 1}),
     ],
 )
 def test_a_change_to_the_source_outdates_the_results(study, tmp_path, source, due):

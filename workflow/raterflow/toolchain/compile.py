@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import textwrap
@@ -22,7 +23,7 @@ def programs() -> list[str]:
 
 
 def source_hash(program: str, stan: Path = bundle.STAN) -> str:
-    """A hash of the program, of the functions that it may include, and of the options."""
+    """A hash of the program, of the functions that it includes, and of the options."""
     return files.hash_value([files.hash_files(stan, _sources(program, stan)), OPTIONS])
 
 
@@ -72,7 +73,13 @@ def require_working(executable: Path) -> None:
 
 
 def _sources(program: str, stan: Path) -> list[Path]:
-    return [stan / f"{program}.stan", *stan.glob("functions/**/*.stan")]
+    sources = [stan / f"{program}.stan"]
+    for source in sources:
+        names = re.findall(
+            r'^\s*#include\s+["<]?([^\s">]+)', source.read_text("utf-8"), re.MULTILINE
+        )
+        sources += [stan / name for name in dict.fromkeys(names) if stan / name not in sources]
+    return sources
 
 
 def _compile(
