@@ -1,5 +1,6 @@
 """After each fault the next run gives the right tables, or the message says what to do."""
 
+import os
 import re
 import shutil
 import signal
@@ -71,6 +72,14 @@ def test_kills_while_sampling_and_writing_lose_no_finished_fit(study, finished, 
     assert not list(study.output.rglob(f"{files.PARTIAL_PREFIX}*"))
 
 
+def test_ctrl_c_stops_with_one_line(study):
+    shutil.rmtree(study.fit_folder("steatosis", "plain"))
+    with started(study.command("--cores", "1"), study.environment) as process:
+        wait_for(lambda: is_sampling(process))
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Stopped. Finished fits are kept" in Outcome.of(process).refused()
+
+
 def test_a_full_disk_says_so_and_keeps_the_finished_fits(study, tmp_path):
     if not can_mount():
         pytest.skip("a small disk needs a private mount namespace")
@@ -80,7 +89,7 @@ def test_a_full_disk_says_so_and_keeps_the_finished_fits(study, tmp_path):
     study.output.mkdir()
     script = """
         saved=$1 output=$2; shift 2
-        mount -t tmpfs -o size=$(($(du -sk "$saved" | cut -f1) + 1500))k none "$output"
+        mount -t tmpfs -o size=$(($(du -sk "$saved" | cut -f1) + 500))k none "$output"
         cp -a "$saved/." "$output"
         status=0; "$@" || status=$?
         rm -r "$saved"; cp -a "$output" "$saved"; exit $status

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from raterflow import __version__
-from raterflow.pipeline.console import explained, say
+from raterflow.pipeline.console import INTERRUPTED, explained, say
 
 RUN_HELP = """\
 Options after the study file go to Snakemake. The most useful:
@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with explained():
             options.command(options)
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
 
 
 def _study_first(arguments: Sequence[str]) -> list[str]:

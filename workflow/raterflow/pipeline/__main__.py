@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from raterflow.pipeline.console import EXPLAINED, explained
+from raterflow.pipeline.console import EXPLAINED, INTERRUPTED, explained
 
 # Sums in parallel round differently, and results must not depend on --cores.
 for library in ("POLARS_MAX", "OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
@@ -16,4 +16,4 @@ try:
     with explained(EXPLAINED, Path(folder)):
         importlib.import_module(f"raterflow.pipeline.jobs.{job}").main(Path(folder), *arguments)
 except KeyboardInterrupt:
-    sys.exit(130)
+    sys.exit(INTERRUPTED)

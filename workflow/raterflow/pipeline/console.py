@@ -15,6 +15,8 @@ from raterflow.errors import UserError
 
 EXPLAINED = 3
 """The exit status of a job that has already told the user what is wrong."""
+INTERRUPTED = 130
+SIGNS_OF_CTRL_C = (f"exit status {INTERRUPTED}.", "Signals.SIGINT", "on user request")
 NEARLY_FULL_BYTES = 200_000_000
 FREE_SPACE = "Free some, or raise your quota, and run again: finished fits are kept."
 UNUSABLE_PLACE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.EISDIR)
@@ -94,6 +96,9 @@ class SnakemakeFilter(logging.Filter):
         event = str(details.get("event"))
         self._running |= event == "workflow_started"
         self._explained |= f"returned non-zero exit status {EXPLAINED}." in text
+        if not self._explained and any(sign in text for sign in SIGNS_OF_CTRL_C):
+            self._explained = True
+            say("Stopped. Finished fits are kept, and the next run carries on from them.")
         if self._explained:
             return False
         if text.startswith("Nothing to be done"):
