@@ -1,5 +1,5 @@
 import pytest
-from report import made_up
+from report import made_up, why
 
 
 @pytest.fixture(scope="session")
@@ -9,4 +9,9 @@ def bridged():
 
 @pytest.fixture(scope="session")
 def hostile():
-    return made_up.hostile()
+    return why.explained(made_up.hostile(), made_up.HOSTILE[:2])
+
+
+@pytest.fixture(scope="session")
+def bridged_and_explained(bridged):
+    return why.explained(bridged)

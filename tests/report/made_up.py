@@ -139,11 +139,16 @@ def _model_tables(ratings, study):
         if scale.type == "ordinal" and (design.has_inter or design.has_intra):
             for table, row in _fits(readers, design, methods_for(readers, study.ratings.methods)):
                 rows[table].append({"scale": name} | row)
+    return frames(rows)
+
+
+def frames(rows):
+    """The model's tables, with blanks and zeros in the columns that `rows` leave out."""
     tables = {}
     for name, schema in TABLES.items():
         types = {column: dtype.type for column, dtype in schema.dtypes.items()}
         blank = {column: "" if kind == pl.String else 0 for column, kind in types.items()}
-        tables[name] = pl.DataFrame([blank | row for row in rows[name]], types)
+        tables[name] = pl.DataFrame([blank | row for row in rows.get(name, [])], types)
     return tables
 
 
@@ -156,7 +161,7 @@ def _counts(readers, levels):
             yield keys | {"bridge": position % 2 == 1, "count": given.count(position)}
 
 
-def _posterior(median, half=0.04):
+def posterior(median, half=0.04):
     return {"median": median, "mean": median, "lower": median - half, "upper": median + half}
 
 
@@ -170,7 +175,7 @@ def _fits(readers, design, methods):
         for comparison, raters in product(comparisons, kinds):
             median = MEDIANS.get(method, 0.7) + 0.07 * (comparison == "intra")
             half = 0.04 if raters == "new" else 0.02
-            row = {"raters": raters, "quantity": f"icc_{comparison}"} | _posterior(median, half)
+            row = {"raters": raters, "quantity": f"icc_{comparison}"} | posterior(median, half)
             yield "reliability", row | {"method": method, "width": 2 * half}
             for replicate in range(3 * (method == "random")):
                 yield "random_replicates", row | {"replicate": replicate}
@@ -178,7 +183,7 @@ def _fits(readers, design, methods):
             row = {"share": share, "share_lower": share - 0.05, "share_upper": share + 0.05}
             yield (
                 "variance_components",
-                row | _posterior(5 * share) | {"method": method, "component": component},
+                row | posterior(5 * share) | {"method": method, "component": component},
             )
     for (method, versus), comparison, raters in product(
         permutations(methods, 2), comparisons, kinds
@@ -204,7 +209,7 @@ def _leans(slots):
         share = {"share_mean": mean, "share_lower": 0.1, "share_upper": 0.9}
         yield (
             "bridge_preference",
-            keys | _posterior(mean, 0.2) | share | {"pd": 0.8, "bridges": bridges},
+            keys | posterior(mean, 0.2) | share | {"pd": 0.8, "bridges": bridges},
         )
         for p in np.linspace(0, 1, 21):
             yield "bridge_density", keys | {"p": p, "density": np.exp(-40 * (p - mean) ** 2)}
@@ -218,5 +223,5 @@ def _leans(slots):
             }
             yield (
                 "bridge_contrasts",
-                keys | _posterior(-0.1, 0.3) | {"method": "mixture", "pd": 0.7},
+                keys | posterior(-0.1, 0.3) | {"method": "mixture", "pd": 0.7},
             )

@@ -17,8 +17,8 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def reports(bridged, hostile, tmp_path_factory):
-    cases = {"bridged": bridged, "hostile": hostile}
+def reports(bridged_and_explained, hostile, tmp_path_factory):
+    cases = {"bridged": bridged_and_explained, "hostile": hostile}
     return {n: case.report(tmp_path_factory.mktemp(n), draw=True) for n, case in cases.items()}
 
 

@@ -4,6 +4,7 @@ import matplotlib
 import pytest
 from PIL import Image
 from report.made_up import case
+from report.why import explained
 
 from raterflow.figures import KINDS, draw_figures, intervals, matrices, style
 from raterflow.report.scale import scales_of
@@ -14,7 +15,7 @@ def texts_in(svg):
 
 
 def test_every_kind_is_drawn_in_the_same_bytes_whatever_the_users_settings(tmp_path):
-    made = case(raters=["A", "B", "AI"], roles={"AI": "model"}, items=20)
+    made = explained(case(raters=["A", "B", "AI"], roles={"AI": "model"}, items=20))
     first = draw_figures(made.tables, made.study, tmp_path / "first")
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
         second = draw_figures(made.tables, made.study, tmp_path / "second")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from raterflow.figures import intervals, lean, matrices, style
+from raterflow.figures import intervals, lean, matrices, predictive, profiles, style
 from raterflow.figures.record import Figure
 from raterflow.report.scale import scales_of
 from raterflow.study.schema import Study
@@ -16,6 +16,11 @@ KINDS = {
     draw.__name__: draw
     for draw in (
         intervals.icc,
+        intervals.conditions,
+        intervals.visits,
+        profiles.profiles,
+        predictive.label_use,
+        predictive.predicted_agreement,
         lean.lean,
         intervals.variance,
         intervals.random_replicates,

@@ -9,9 +9,11 @@ from matplotlib.ticker import PercentFormatter
 from raterflow.figures import style
 from raterflow.ratings.recode import PLAIN
 from raterflow.report import wording
+from raterflow.report.group_tables import groups_of
 from raterflow.report.model_tables import components_of, share_of
 from raterflow.report.scale import Record, ScaleResults
 
+MAX_GROUPS = 20
 _MARKS = {"new": (style.BLUE, "o"), "these": (style.ORANGE, "D")}
 
 
@@ -30,6 +32,20 @@ def random_replicates(scale: ScaleResults) -> Figure | None:
     rows = {f"Replicate {number}": own.to_dicts() for number, own in enumerate(replicates, 1)}
     pooled = scale.rows("reliability", method="random", rater="").to_dicts()
     return _forest(scale, rows | ({"Pooled": pooled} if pooled else {}))
+
+
+def conditions(scale: ScaleResults) -> Figure | None:
+    return _groups(scale, "condition")
+
+
+def visits(scale: ScaleResults) -> Figure | None:
+    return _groups(scale, "visit")
+
+
+def _groups(scale: ScaleResults, grouping: str) -> Figure | None:
+    groups = groups_of(scale, grouping)
+    names = style.labels(list(groups)[:MAX_GROUPS], 22)
+    return _forest(scale, dict(zip(names, groups.values(), strict=False))) if groups else None
 
 
 def _forest(scale: ScaleResults, lines: Mapping[str, Sequence[Record]]) -> Figure:

@@ -63,14 +63,19 @@ def house_style() -> Iterator[None]:
         yield
 
 
+def blank(height: float, width: float = WIDTH) -> Figure:
+    figure = Figure(figsize=(width, height))
+    FigureCanvasAgg(figure)
+    return figure
+
+
 def panels(
     count: int, height: float, across: int = 2, width: float = WIDTH, **options: Any
 ) -> tuple[Figure, list[Axes]]:
     """A figure of `count` panels, in rows that are each `height` inches high."""
     across = min(across, count)
     down = -(-count // across)
-    figure = Figure(figsize=(width, height * down))
-    FigureCanvasAgg(figure)
+    figure = blank(height * down, width)
     axes = list(figure.subplots(down, across, squeeze=False, **options).flat)
     for spare in axes[count:]:
         spare.remove()

@@ -1,6 +1,12 @@
 """Which tables a scale has, in the order of a paper."""
 
-from raterflow.report import agreement_tables, model_tables
+from raterflow.report import (
+    agreement_tables,
+    check_tables,
+    group_tables,
+    model_tables,
+    rater_tables,
+)
 from raterflow.report.scale import ScaleResults
 from raterflow.report.table import Table, finished
 
@@ -8,12 +14,25 @@ _BUILDERS = {
     model_tables.counts: "Ratings given",
     model_tables.inter_icc: "Inter-rater ICC",
     model_tables.intra_icc: "Intra-rater ICC",
+    group_tables.by_condition: "By condition",
+    group_tables.between_conditions: "Between conditions",
+    group_tables.by_visit: "By visit",
+    group_tables.between_visits: "Between visits",
+    group_tables.covariate_effects: "Covariates",
+    group_tables.adjusted_icc: "Adjusted ICCs",
+    rater_tables.profiles: "Rater profiles",
+    rater_tables.boundaries: "Boundaries",
+    rater_tables.drift: "Drift",
+    rater_tables.rater_model: "Own cut points",
+    rater_tables.adjudication: "Doubtful items",
     model_tables.lean: "Lean",
     model_tables.lean_between_reads: "Lean between reads",
     model_tables.lean_between_raters: "Lean between raters",
     model_tables.variance: "Variance",
     model_tables.implied_agreement: "Implied agreement",
     model_tables.rater_prior: "Prior's influence",
+    check_tables.model_comparison: "Models compared",
+    check_tables.prior_sensitivity: "Other priors",
     agreement_tables.coefficients: "Coefficients",
     agreement_tables.classical_iccs: "Classical ICCs",
     agreement_tables.by_recoding: "By treatment",

@@ -17,6 +17,8 @@ from raterflow.ratings.design import Design, describe, limits_of
 from raterflow.ratings.table import ITEM, readers_of
 from raterflow.report import study_tables, wording
 from raterflow.report.answer import correlations_of, findings_of
+from raterflow.report.check_tables import misses, sensitivities_of
+from raterflow.report.insights import insights_of
 from raterflow.report.manuscript import tables_of
 from raterflow.report.model_tables import clear_leans
 from raterflow.report.scale import MIXTURES, ScaleResults, scales_of
@@ -87,6 +89,9 @@ def _templates() -> jinja2.Environment:
         findings_of=findings_of,
         correlations_of=correlations_of,
         clear_leans=clear_leans,
+        insights_of=insights_of,
+        misses=misses,
+        sensitivities_of=sensitivities_of,
         tables_of=tables_of,
         sharing=_sharing,
         runs=lambda names: [(name, len(list(run))) for name, run in groupby(names)],
@@ -100,9 +105,9 @@ def _base64(content: bytes) -> str:
 
 
 def _names(ratings: pl.DataFrame) -> dict[str, list[str]]:
-    """The names of each role's raters, of the reads and of the visits."""
+    """The names of each role's raters, and of the reads, visits and conditions."""
     columns = {role: ratings.filter(role=role)["rater"] for role in get_args(Role)}
-    columns |= {key: ratings[key] for key in ("read", "visit")}
+    columns |= {key: ratings[key] for key in ("read", "visit", "condition") if key in ratings}
     return {key: wording.naturally(filter(None, ids.unique())) for key, ids in columns.items()}
 
 

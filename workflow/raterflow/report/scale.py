@@ -13,7 +13,7 @@ from raterflow.study.schema import Scale, Study
 
 Record = dict[str, Any]
 
-MIXTURES = ("mixture", "mixture_published")
+MIXTURES = ("mixture", "mixture_by_item", "mixture_published")
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,9 @@ class ScaleResults:
         return f"{wording.level(self.study.interval)} interval"
 
     def rows(self, table: str, **keys: object) -> pl.DataFrame:
-        """The rows that have these keys, for all visits together."""
+        """The rows that have these keys, by default of the main fits to all visits together."""
         frame = self.tables[table]
-        if "visit" in frame.columns:
-            keys = {"visit": ""} | keys
+        keys = {name: "" for name in ("visit", "variant") if name in frame.columns} | keys
         return frame.filter(**keys) if keys else frame
 
     def row(self, table: str, **keys: object) -> Record | None:
@@ -43,7 +42,7 @@ class ScaleResults:
 
     def methods_in(self, table: str) -> list[str]:
         """The methods that a table has rows for, in the study's order."""
-        present = self.tables[table]["method"].unique(maintain_order=True).to_list()
+        present = self.rows(table)["method"].unique(maintain_order=True).to_list()
         order = dict.fromkeys([PLAIN, *self.study.ratings.methods, *present])
         return [method for method in order if method in present]
 

@@ -91,10 +91,11 @@ def diagnostics(scales: Sequence[ScaleResults]) -> Table:
     rows = []
     for scale in scales:
         rows += [heading(scale.name)] if len(scales) > 1 else []
-        for method in scale.methods_in("diagnostics"):
-            fits = scale.rows("diagnostics", method=method)
+        for fits in scale.tables["diagnostics"].partition_by("method", "variant"):
+            method, variant = fits.select("method", "variant").row(0)
             rhat, bulk, tail = fits.select(pl.max("rhat"), pl.min("ess_bulk", "ess_tail")).row(0)
-            name = wording.method_name(method) + (f" ({fits.height} fits)" * (fits.height > 1))
+            name = wording.method_name(method) + wording.variant_of(variant)
+            name += f" ({fits.height} fits)" * (fits.height > 1)
             cells: list[Cell] = [name, "Yes" if fits["converged"].all() else "No"]
             cells += [wording.listed(fits["route"].unique().sort()), min(fits["draws"])]
             cells += ["" if rhat is None else f"{rhat:.3f}"]

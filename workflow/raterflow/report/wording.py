@@ -12,6 +12,7 @@ from raterflow.ratings.ordinal.plan import natural_order
 TREATMENTS = {
     "mixture": "a hedge between its two stages, with each rater's lean estimated",
     "mixture_published": "a hedge, under the likelihood and priors of Levy et al.",
+    "mixture_by_item": "a hedge, with a lean that varies by patient and item as well as by rater",
     "expanded": "a category of its own, between its two stages",
     "collapsed": "one or other of its two stages, with no lean",
     "up": "the higher stage",
@@ -26,6 +27,7 @@ COMPONENTS = {
     "cases": "Cases",
     "patient": "Patients",
     "item": "Items within a patient",
+    "covariates": "Covariates",
     "rater": "Raters' severity",
     "item_rater": "A rater's own view of an item",
     "drift": "A rater's drift between reads",
@@ -33,6 +35,7 @@ COMPONENTS = {
 }
 COMPARISONS = {"inter": "Between raters", "intra": "Within a rater"}
 RATERS = {"new": "New raters", "these": "These raters"}
+VARIANTS = {"": "Shared cut points", "by_rater": "Own cut points and noise"}
 
 GRADES = ("poor", "moderate", "good", "excellent")
 GRADE_LIMITS = (0.5, 0.75, 0.9)
@@ -45,7 +48,26 @@ def grade(lower: float, upper: float) -> str:
 
 
 def method_name(method: str) -> str:
-    return {"mixture_published": "Mixture, as published"}.get(method, method.capitalize())
+    names = {"mixture_published": "Mixture, as published", "mixture_by_item": "Mixture, by item"}
+    return names.get(method, method.capitalize())
+
+
+def variant_of(variant: str, group: str = "") -> str:
+    """What follows a method's name for one of its further fits."""
+    if variant in VARIANTS:
+        return variant and f", {VARIANTS[variant].lower()}"
+    return f", {variant} {group}" if group else f", by {variant}"
+
+
+def icc_name(row: Mapping[str, Any]) -> str:
+    """Such as "Between raters, new raters"; empty for any quantity but the two plain ICCs."""
+    comparison = COMPARISONS.get(row["quantity"].removeprefix("icc_"))
+    return f"{comparison}, {RATERS[row['raters']].lower()}" if comparison else ""
+
+
+def opening(text: str) -> str:
+    """With a capital first letter, and the rest as the user typed it."""
+    return text[:1].upper() + text[1:]
 
 
 def decimal(value: float | None, digits: int = 2) -> str:

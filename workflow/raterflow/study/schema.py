@@ -106,7 +106,7 @@ class Scale(Settings):
     type: Literal["ordinal", "nominal", "continuous"] = "ordinal"
     column: str | None = None
     """The column of ratings in a long table. By default, the one with the scale's name."""
-    levels: Texts = Field((), max_length=MAX_LEVELS)
+    levels: Texts = Field(default=(), max_length=MAX_LEVELS)
     """From lowest to highest."""
     aliases: dict[str, str] = {}
     """Labels as typed, and the level, bridge or number that each means."""
@@ -120,7 +120,7 @@ class Scale(Settings):
     @field_validator("decision_level")
     @classmethod
     def _is_a_level(cls, level: str | None, info: ValidationInfo) -> str | None:
-        levels = info.data.get("levels")
+        levels: tuple[str, ...] = info.data.get("levels", ())
         if level is not None and info.data.get("type") in ("nominal", "continuous"):
             raise ValueError("only an ordinal scale has a decision level")
         if level is None or not levels:
@@ -176,7 +176,7 @@ class Comparison(Settings):
 
     reference: str | None = None
     """The condition that the others are compared with. By default, the first in sorted order."""
-    margin: float | None = Field(None, gt=0, lt=1)
+    margin: float | None = Field(default=None, gt=0, lt=1)
     """For non-inferiority: the largest loss of ICC that does not matter."""
 
 
