@@ -17,9 +17,11 @@ TABLES = {
         keys("label") | {"bridge": pa.Column(pl.Boolean)} | counts("count"),
     ),
     "reliability": table(
-        "ICCs on the latent scale, and the agreement on stages that the model implies.",
+        "Each model's ICCs, with the agreement on stages that it implies, or on a continuous "
+        "scale the CCC, SEM and WSCV. A WSCV has no mean.",
         keys("scale", "visit", "method", "raters", "rater", "quantity"),
-        numbers(*_POSTERIOR, "ess_bulk", "rhat", "ess_tail", "width"),
+        numbers(*_POSTERIOR, "ess_bulk", "rhat", "ess_tail", "width")
+        | numbers("mean", nullable=True),
     ),
     "method_comparison": table(
         "The probability that one treatment's ICC is greater than another's. Not a test.",

@@ -33,6 +33,27 @@ Method = Literal[
     "drop",
     "consensus",
 ]
+ContinuousModel = Literal[
+    "oneway",
+    "oneway_reference",
+    "oneway_conjugate",
+    "oneway_t",
+    "oneway_t_conjugate",
+    "twoway",
+    "twoway_t",
+    "twoway_fixed",
+    "twoway_fixed_t",
+    "concordance",
+    "concordance_conjugate",
+    "concordance_centred",
+    "concordance_t",
+    "concordance_t_conjugate",
+    "concordance_adjusted",
+    "concordance_adjusted_t",
+    "lognormal",
+    "skew_normal",
+    "skew_t",
+]
 Role = Literal["reader", "reference", "model"]
 
 
@@ -114,6 +135,17 @@ class Scale(Settings):
     """Codes for a missing rating on this scale."""
     ratio: bool = False
     """A continuous scale with a true zero, so that no value is negative."""
+    models: Annotated[
+        tuple[ContinuousModel, ...],
+        BeforeValidator(_listed, list[ContinuousModel] | ContinuousModel),
+    ] = ()
+    """Of a continuous scale. The first gives the headline. By default, they suit the design."""
+    linked: bool | None = None
+    """Whether raters took each read at the same moment. By default, the readings decide."""
+    tolerance: PositiveFloat | None = None
+    """The largest difference between two readings that does not matter."""
+    tdi: float = Field(0.9, gt=0, lt=1)
+    """The share of differences that the total deviation index holds."""
     decision_level: str | None = None
     """Rank items for adjudication by the doubt over whether they reach this level."""
 
@@ -135,9 +167,11 @@ class Scale(Settings):
         if self.type == "continuous":
             if self.levels:
                 raise ValueError("a continuous scale has no `levels`")
+            _refuse_twins(self.models, "`models`")
             return self
-        if self.ratio:
-            raise ValueError("`ratio` is for scales of `type: continuous`")
+        for name in ("ratio", "models", "linked", "tolerance", "tdi"):
+            if getattr(self, name) != Scale.model_fields[name].default:
+                raise ValueError(f"`{name}` is for scales of `type: continuous`")
         if len(self.levels) < 2:
             raise ValueError("list at least two `levels`, lowest first, such as [0, 1, 2, 3, 4]")
         if not all(map(fold, self.levels)):
