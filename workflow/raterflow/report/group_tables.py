@@ -73,6 +73,8 @@ def by_visit(scale: ScaleResults) -> Table:
 
 def _by_group(scale: ScaleResults, grouping: str) -> Table:
     keys = [(f"icc_{c}", raters) for c in wording.COMPARISONS for raters in wording.RATERS]
+    method = scale.rows("group_reliability")["method"].first() or scale.headline
+    other = f", under “{method}”" if method != scale.headline else ""
     rows = []
     for group, iccs in groups_of(scale, grouping).items():
         found = {(row["quantity"], row["raters"]): row for row in iccs}
@@ -81,7 +83,7 @@ def _by_group(scale: ScaleResults, grouping: str) -> Table:
         f"ICCs by {grouping}",
         [grouping.capitalize(), "Items", *list(wording.RATERS.values()) * 2],
         rows,
-        f"Median ({scale.interval}). Each {grouping} is fitted by itself.",
+        f"Median ({scale.interval}). Each {grouping} is fitted by itself{other}.",
         "group_reliability",
         ["", "", *(name for name in wording.COMPARISONS.values() for _ in wording.RATERS)],
     )

@@ -19,19 +19,20 @@ class Insight:
     anchor: str
     """The part of the results that has the detail."""
     lines: list[str]
-    more: int
+    has_more: bool
 
 
 def insights_of(scale: ScaleResults) -> list[Insight]:
-    visits = contrasts_of(scale, "visit").drop_nulls("margin")
+    conditions = _comparisons(contrasts_of(scale, "condition"))
+    visits = _comparisons(contrasts_of(scale, "visit").drop_nulls("margin"))
     found = {
-        ("Conditions", "groups"): _comparisons(contrasts_of(scale, "condition")),
-        ("Visits", "groups"): _comparisons(visits),
+        ("Conditions", "groups"): conditions,
+        ("Visits", "groups"): [] if conditions else visits,
         ("Raters", "raters"): scale.rows("rater_findings")["text"].to_list(),
         ("Priors", "checks"): _influential_priors(scale),
     }
     return [
-        Insight(topic, f"{part}-{scale.slug}", lines[:MOST_LINES], len(lines[MOST_LINES:]))
+        Insight(topic, f"{part}-{scale.slug}", lines[:MOST_LINES], len(lines) > MOST_LINES)
         for (topic, part), lines in found.items()
         if lines
     ]

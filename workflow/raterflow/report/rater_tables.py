@@ -38,8 +38,12 @@ def notable_raters(scale: ScaleResults, most: int) -> list[str]:
 def series(scale: ScaleResults, kind: str, most: int) -> dict[str, str]:
     """The labels of boundary_1, boundary_2 and so on: of too many, where raters differ most."""
     rows = scale.rows("raters").filter(pl.col("quantity").str.starts_with(f"{kind}_"))
+    # Raters who missed a read compare different reads under one quantity.
+    label = pl.when(pl.n_unique("label") == 1).then(pl.first("label"))
     spread = rows.group_by("quantity").agg(
-        pl.first("label"), pl.any("stands_out"), pl.col("median").abs().max()
+        label.otherwise(pl.lit("a later read against the first")),
+        pl.any("stands_out"),
+        pl.col("median").abs().max(),
     )
     chosen = spread.sort("stands_out", "median", "quantity", descending=True).head(most)
     labels = dict(chosen.select("quantity", "label").rows())
