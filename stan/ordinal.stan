@@ -4,49 +4,53 @@ functions {
   #include functions/layout.stan
   #include functions/likelihood.stan
   #include functions/integration.stan
+  #include functions/effects.stan
   #include functions/priors.stan
   #include functions/transforms.stan
 }
 data {
-  // The design
+  // The design. A profile is a distinct row of covariates.
   int<lower=2> categories;
-  int<lower=1> raters;
-  int<lower=raters> slots;
+  int<lower=1> raters, slots, profiles;
   array[slots] int<lower=1, upper=raters> slot_rater;  // in order
   array[raters] int<lower=1> rater_slots;
-  int<lower=0, upper=1> has_split;
-  int<lower=0, upper=1> has_item_rater;
-  int<lower=0> drifts;  // slots - raters, or 0
+  int<lower=0, upper=1> has_split, has_item_rater, has_drift, by_rater, by_item;
+  int<lower=0> covariates, lean_covariates;
+  matrix[profiles, covariates] design;
+  matrix[covariates, covariates] covariate_covariance;
+  vector[categories - 1] boundary_weight;
 
-  // Bridges, for the slots that have a p and, among them, for those that have a rate
-  int<lower=0> leans;
-  int<lower=0, upper=leans> rates;
+  // Bridges, for the slots that have a p and, among them, for those that have a rate.
+  // A slot's p is one lean, or under by_item one for each of its ratings.
+  int<lower=0> lean_slots, rates, leans, reports;
   int<lower=1> bridgers;
   array[rates] int<lower=1, upper=bridgers> rate_bridger;
-  matrix[rates, categories - 1] bridged_count;
-  matrix[rates, categories] plain_count;
+  array[by_item * leans] int<lower=1> lean_slot, lean_item;
+  matrix[by_item * leans, lean_covariates] lean_profile;
+  array[3, reports] int<lower=1> report;
+  vector[reports] report_bridged, report_count;
 
   // Priors
   real<lower=0> item_scale, item_rater_scale, rater_scale, drift_scale, cut_scale, taper_scale;
+  real<lower=0> covariate_scale, shape_scale;
   int<lower=0, upper=1> published_priors;
   int<lower=1> lean_components;
   matrix[lean_components, 3] lean_prior;
 
   // Rough precisions, which set the units of the parameters and nothing else
-  real<lower=0> cases_unit, split_unit, item_rater_unit, rate_error_var, lean_stretch;
-  vector<lower=0>[raters] rater_items, rater_lone_share;
-  vector<lower=0>[drifts] drift_error_var;
+  real<lower=0> cases_unit, split_unit, item_rater_unit, sparsity, rate_error_var, lean_stretch;
+  vector<lower=0>[raters] rater_items, rater_lone_share, noise_error_var;
+  matrix<lower=0>[raters, categories - 2] gap_error_var;
+  vector<lower=0>[has_drift * (slots - raters)] drift_error_var;
 
-  // Terms of the likelihood: see label_probability
-  int<lower=1> scores, tails, stages, nodes;
+  // Terms of the likelihood: see label_probability and log_cell_probability
+  int<lower=1> scores, tails, stages, nodes, most_reads;
   int<lower=0> bridges;
-  array[scores] int<lower=1, upper=slots> score_slot;
-  vector[tails] side;
-  array[2, tails] int<lower=1> tail;
+  array[scores] int<lower=1> score_slot, score_profile;
+  array[3, tails] int<lower=1> tail_area;
   array[2, stages] int<lower=1, upper=tails> stage;
   array[3, bridges] int<lower=1> bridge;
   vector[nodes] node, node_weight;
-  int<lower=1> most_reads;
   array[most_reads] int<lower=1> cells_with_read;
   array[sum(cells_with_read)] int<lower=1, upper=stages + bridges> cell_label;
 
@@ -64,21 +68,25 @@ data {
   vector[points] grid;
   vector[patient_points] patient_grid, patient_log_weight;
   array[linked_items, points] int<lower=1, upper=terms> linked_term;
+  matrix[linked_items, covariates] item_profile;
   array[members] int<lower=1, upper=linked_items> patient_item;
   array[patients + 1] int patient_start;
   vector[patients] patient_count;
 
-  // Effects sampled. A lone item has the patient after the last.
+  // Effects sampled
   int<lower=0> sampled_patients, sampled_items, sampled_cells;
   array[sampled_items] int<lower=1, upper=sampled_patients + 1> item_patient;
   array[sampled_items > 0 ? scores : 0] int<lower=1, upper=sampled_items> score_item;
   array[sampled_cells > 0 ? scores : 0] int<lower=1, upper=sampled_cells> score_cell;
 
-  int<lower=0, upper=1> show_terms;
+  // What to generate from given draws
+  int<lower=0, upper=1> show_terms, show_patients, show_stages;
 }
 transformed data {
   int has_rater = raters > 1;
-  int has_drift = drifts > 0;
+  int drifts = has_drift * (slots - raters);
+  int gaps = by_rater * (categories - 2);
+  int cutters = by_rater ? raters : 1;
   int boundary_contrasts = rates > 0 ? categories - 2 : 0;
   int has_rater_boundary = boundary_contrasts > 0 && bridgers > 1;
   vector[raters] slot_weight = inv(to_vector(rater_slots));
@@ -93,15 +101,25 @@ parameters {
   real cases_raw;
   array[has_split] real split_raw;
   array[has_item_rater] real item_rater_raw;
+  vector[covariates] covariate_raw;
   array[has_rater] real log_rater_sd;
   vector[raters - 1] rater_raw;
   array[has_drift] real log_drift_sd;
   vector[drifts] drift_raw;
-  vector[leans] lean_raw;
+  array[by_rater] real log_noise_sd;
+  vector[cutters - 1] noise_raw;
+  array[gaps > 0] real log_gap_sd;
+  matrix[cutters - 1, gaps] gap_raw;
+  vector[lean_slots] lean_raw;
   vector[rates] rate_level;
   vector[boundary_contrasts] rate_boundary;
   array[has_rater_boundary] real log_rater_boundary_sd;
   matrix[has_rater_boundary * (bridgers - 1), boundary_contrasts] rater_boundary_raw;
+  vector[by_item * lean_covariates] lean_effect;
+  array[by_item] real log_lean_item_sd;
+  array[by_item * has_split] real log_lean_patient_sd;
+  vector[by_item * sampled_patients] lean_patient_z;
+  vector[by_item * sampled_items] lean_item_z;
   vector[sampled_patients] patient_z;
   vector[sampled_items] item_z;
   vector[sampled_cells] cell_z;
@@ -110,14 +128,25 @@ transformed parameters {
   real var_item_rater = 0;
   real var_cases;
   real item_share = 1;
-  real var_rater = has_rater ? exp(2 * log_rater_sd[1]) : 0;
-  real var_drift = has_drift ? exp(2 * log_drift_sd[1]) : 0;
+  real var_rater = variance_jacobian(log_rater_sd);
+  real var_drift = variance_jacobian(log_drift_sd);
+  real var_log_noise = variance_jacobian(log_noise_sd);
+  real var_log_gap = variance_jacobian(log_gap_sd);
+  real var_rater_boundary = variance_jacobian(log_rater_boundary_sd);
+  real var_lean_item = variance_jacobian(log_lean_item_sd);
+  real var_lean_patient = variance_jacobian(log_lean_patient_sd);
+  real var_score;  // of one rater's scores, given the covariates
+  real cut_var;  // of the cut points' prior
+  vector[covariates] effect;
   vector[categories - 1] cut;
   vector[raters] rater_mean = zeros_vector(raters);  // over the rater's slots
+  vector[drifts] drift;
   vector[slots] slot_effect;
-  vector[leans] logit_lean = lean_raw + lean_stretch * (sinh(lean_raw) - lean_raw);
-  vector[leans] lean = inv_logit(logit_lean);
-  real cut_var;
+  vector[cutters] log_noise = zeros_vector(cutters);
+  matrix[cutters, gaps] log_gap;
+  matrix[categories - 1, cutters] rater_cut;
+  vector[lean_slots] logit_lean = lean_raw + lean_stretch * (sinh(lean_raw) - lean_raw);
+  matrix[rates, categories - 1] rate;
   {
     // The likelihood is nearly normal in the log of each level's cumulative variance.
     if (has_item_rater) {
@@ -125,42 +154,63 @@ transformed parameters {
       jacobian += log1p(var_item_rater);
     }
     real cases_gain = soft_positive_jacobian(cases_raw, cases_unit);
-    real var_total = (1 + var_item_rater) * exp(cases_gain);
     var_cases = (1 + var_item_rater) * expm1(cases_gain);
-    jacobian += log(var_total);
+    var_score = 1 + var_item_rater + var_cases;
+    jacobian += log(var_score);
     if (has_split) {
       real item_gain = cases_gain * soft_fraction_jacobian(split_raw[1], split_unit);
       item_share = expm1(item_gain) / expm1(cases_gain);
       jacobian += log1p(var_item_rater) + item_gain + log(cases_gain);
     }
+
+    // Effects and cut points grow with the scores' spread, so they are measured in it.
+    effect = sqrt(var_score) * covariate_raw;
+    real var_total = var_score;
+    if (covariates > 0) {
+      var_total += quad_form(covariate_covariance, effect);
+    }
     cut = sqrt(var_total) * cut_points_jacobian(cut_raw);
     cut_var = square(cut_scale) * (published_priors ? 1 : var_total);
-    jacobian += 0.5 * (categories - 1) * log(var_total);
+    jacobian += 0.5 * (covariates * log(var_score) + (categories - 1) * log(var_total));
 
     // Ratings say less about a shift where cut points are few and far apart.
-    real noise = 1 + sqrt(var_total) / (categories - 1);
+    real error_var = 1 + sparsity * sqrt(var_total);
     if (has_rater) {
-      vector[raters] unit = posterior_sd(var_rater + var_drift * slot_weight,
-                                         (noise + var_item_rater + var_cases * rater_lone_share)
-                                         ./ rater_items);
-      rater_mean = contrasts_jacobian(rater_raw, unit);
-      jacobian += log(var_rater);
+      rater_mean = contrasts_jacobian(rater_raw, var_rater + var_drift * slot_weight,
+                                      (error_var + var_item_rater + var_cases * rater_lone_share)
+                                      ./ rater_items);
     }
     slot_effect = rater_mean[slot_rater];
     if (has_drift) {
-      vector[drifts] unit = posterior_sd(rep_vector(var_drift, drifts), noise * drift_error_var);
-      vector[drifts] drift = unit .* drift_raw;
-      int before = 0;
-      for (r in 1 : raters) {
-        if (rater_slots[r] > 1) {
-          slot_effect[(before + 1) : (before + rater_slots[r])]
-            += sum_to_zero_constrain(segment(drift, before - r + 2, rater_slots[r] - 1));
-        }
-        before += rater_slots[r];
-      }
-      jacobian += sum(log(unit)) + log(var_drift) + normal_lpdf(drift | 0, sqrt(var_drift));
+      vector[drifts] unit = posterior_sd(rep_vector(var_drift, drifts), error_var * drift_error_var);
+      drift = unit .* drift_raw;
+      jacobian += sum(log(unit));
+      slot_effect += slot_drift(drift, rater_slots);
     }
+
+    rater_cut = rep_matrix(cut, cutters);
+    if (by_rater) {
+      log_noise = centred_jacobian(noise_raw, var_log_noise, error_var * noise_error_var);
+    }
+    if (gaps > 0) {
+      for (k in 1 : gaps) {
+        log_gap[ : , k] = centred_jacobian(gap_raw[ : , k], var_log_gap, gap_error_var[ : , k]);
+      }
+      for (r in 1 : raters) {
+        rater_cut[ : , r] = stretched(cut, log_gap[r], boundary_weight);
+      }
+    }
+
     jacobian += sum(log1p(lean_stretch * (cosh(lean_raw) - 1)));
+    if (rates > 0) {
+      matrix[bridgers, categories - 1] boundary = rep_matrix(sum_to_zero_constrain(rate_boundary)',
+                                                             bridgers);
+      if (has_rater_boundary) {
+        boundary += inv_sqrt(inv(var_rater_boundary) + inv(rate_error_var))
+                    * sum_to_zero_constrain(rater_boundary_raw);
+      }
+      rate = inv_logit(rep_matrix(rate_level, categories - 1) + boundary[rate_bridger]);
+    }
   }
 }
 model {
@@ -176,58 +226,83 @@ model {
   }
   if (has_drift) {
     target += log_variance_prior(var_drift, drift_scale, 0);
+    drift ~ normal(0, sqrt(var_drift));
   }
   // Perfect agreement bounds no variance, and would otherwise need an endless grid.
   target += -square((var_cases + var_item_rater) / square(taper_scale));
+  effect ~ normal(0, covariate_scale * (published_priors ? 1 : sqrt(var_score)));
 
   // Raters and cut points share one unknown origin. The paper's intercept moves the cut points.
-  target += log_contrast_density(cut, rep_vector(cut_var, categories - 1));
   vector[raters + 1] around_origin = append_row(rater_mean, mean(cut));
   vector[raters + 1] origin_var = append_row(var_rater + var_drift * slot_weight + 1e-12,
                                              cut_var * (1.0 / (categories - 1) + published_priors));
   target += log_contrast_density(around_origin, origin_var);
-  target += log_lean_prior(logit_lean, lean_prior);
+  target += log_contrast_density(cut, rep_vector(cut_var, categories - 1));
 
-  if (rates > 0) {
-    // beta is the mean over raters of beta + gamma; the prior allows for gamma's part in it.
-    real var_rater_boundary = has_rater_boundary ? exp(2 * log_rater_boundary_sd[1]) : 0;
-    matrix[bridgers, categories - 1] boundary = rep_matrix(sum_to_zero_constrain(rate_boundary)',
-                                                           bridgers);
-    if (has_rater_boundary) {
-      real unit = inv_sqrt(inv(var_rater_boundary) + inv(rate_error_var));
-      boundary += unit * sum_to_zero_constrain(rater_boundary_raw);
-      target += normal_lpdf(to_vector(rater_boundary_raw) | 0, sqrt(var_rater_boundary) / unit)
-                + log_variance_prior(var_rater_boundary, 0.5, 0) + log(var_rater_boundary);
+  if (by_rater) {
+    target += log_variance_prior(var_log_noise, shape_scale, 0)
+              + log_centred_density(log_noise, raters - 1, var_log_noise);
+  }
+  if (gaps > 0) {
+    target += log_variance_prior(var_log_gap, shape_scale, 0)
+              + log_centred_density(to_vector(log_gap), (raters - 1) * gaps, var_log_gap);
+  }
+
+  target += log_lean_prior(logit_lean, lean_prior);
+  vector[leans] lean;
+  if (by_item) {
+    real var_lean = var_lean_patient + var_lean_item;
+    vector[sampled_items] of_item = case_effects(lean_patient_z, lean_item_z, item_patient,
+                                                 var_lean_item / var_lean);
+    vector[leans] logit_p = logit_lean[lean_slot] + sqrt(var_lean) * of_item[lean_item];
+    if (lean_covariates > 0) {
+      logit_p += lean_profile * lean_effect;
     }
+    lean = inv_logit(logit_p);
+    target += log_variance_prior(var_lean_item, 1, 0);
+    if (has_split) {
+      target += log_variance_prior(var_lean_patient, 1, 0);
+    }
+    lean_effect ~ normal(0, 1.5);
+    lean_patient_z ~ std_normal();
+    lean_item_z ~ std_normal();
+  } else {
+    lean = inv_logit(logit_lean);
+  }
+  if (rates > 0) {
+    // rate_boundary is the mean over raters of beta + gamma, and its prior allows for gamma.
     rate_level ~ normal(-1, 1.5);
     rate_boundary ~ normal(0, sqrt(1 + var_rater_boundary / bridgers));
-    matrix[rates, categories - 1] rate = inv_logit(rep_matrix(rate_level, categories - 1)
-                                                   + boundary[rate_bridger]);
-    target += log_bridging(rate, lean, bridged_count, plain_count);
+    if (has_rater_boundary) {
+      target += log_variance_prior(var_rater_boundary, 0.5, 0);
+      to_vector(rater_boundary_raw) ~ normal(0, sqrt(1 + var_rater_boundary / rate_error_var));
+    }
+    target += dot_product(report_count, log_bridging(rate, lean, report, report_bridged));
   }
 
   vector[scores] score = slot_effect[score_slot];
+  if (covariates > 0) {
+    score += (design * effect)[score_profile];
+  }
   if (terms > 0) {
     score += sqrt(var_cases) * score_z;
   } else {
-    vector[sampled_patients + 1] patient = append_row(sqrt(1 - item_share) * patient_z, 0);
-    vector[sampled_patients + 1] item_sd = append_row(rep_vector(sqrt(item_share),
-                                                                 sampled_patients), 1);
-    vector[sampled_items] item = patient[item_patient] + item_sd[item_patient] .* item_z;
-    score += sqrt(var_cases) * item[score_item];
+    vector[sampled_items] of_item = case_effects(patient_z, item_z, item_patient, item_share);
+    score += (sqrt(var_cases) * of_item)[score_item];
     if (sampled_cells > 0) {
-      score += sqrt(var_item_rater) * cell_z[score_cell];
+      score += (sqrt(var_item_rater) * cell_z)[score_cell];
     }
     patient_z ~ std_normal();
     item_z ~ std_normal();
     cell_z ~ std_normal();
   }
   vector[nodes] shift = (has_item_rater ? sqrt(var_item_rater) : 0) * node;
-  matrix[nodes, stages + bridges] probability = label_probability(score, shift, cut, lean, side,
-                                                                  tail, stage, bridge);
+  vector[num_elements(rater_cut)] all_cuts = to_vector(rater_cut);
+  vector[cutters] noise = exp(log_noise);
+  matrix[nodes, stages + bridges] probability = label_probability(score, shift, all_cuts, noise,
+                                                                  lean, tail_area, stage, bridge);
   vector[cells_with_read[1]] log_cell = log_cell_probability(probability, node_weight, cell_label,
                                                              cells_with_read);
-
   if (terms == 0) {
     target += sum(log_cell);
   } else {
@@ -236,18 +311,16 @@ model {
       target += dot_product(lone_count, log(group_sums(term, lone_ones, lone_term, lone_start)));
     }
     if (patients > 0) {
-      matrix[points, linked_items] linked = rep_matrix(0, points, linked_items);
-      for (i in 1 : linked_items) {
-        linked[ : , i] = term[linked_term[i]];
-      }
       matrix[patient_points, points] weight = item_given_patient(patient_point, item_gap,
                                                                  grid[2] - grid[1], item_share);
-      matrix[patient_points, linked_items] log_item = log(weight * linked + 1e-300);
+      matrix[patient_points, linked_items] log_item = log(weight * on_grid(term, linked_term)
+                                                          + 1e-300);
       for (i in 1 : patients) {
-        int items = patient_start[i + 1] - patient_start[i];
+        int first = patient_start[i];
+        int last = patient_start[i + 1] - 1;
         target += patient_count[i]
-                  * log_sum_exp(log_item[ : , segment(patient_item, patient_start[i], items)]
-                                * ones_vector(items) + patient_log_weight);
+                  * log_sum_exp(log_patient_terms(log_item, patient_item[first : last],
+                                                  patient_log_weight));
       }
     }
   }
@@ -262,18 +335,54 @@ generated quantities {
                              inv_sqrt(sum(inv(var_))));
     vector[raters] own = var_rater ./ head(var_, raters);
     rater_effect = to_vector(normal_rng(origin + own .* (rater_mean - origin),
-                                        sqrt(var_drift * own .* slot_weight)));
+                                        sqrt(var_drift * own .* slot_weight) + 1e-12));
   }
 
-  // For choosing the grid, and the points of it that each item needs
-  array[3] real spread = {var_cases, var_item_rater, item_share};
-  vector[show_terms ? terms : 0] log_term;
-  if (show_terms) {
-    log_term = group_sums(log_cell_probability(label_probability(slot_effect[score_slot]
-                                                                 + sqrt(var_cases) * score_z,
-                                                                 sqrt(var_item_rater) * node, cut,
-                                                                 lean, side, tail, stage, bridge),
-                                               node_weight, cell_label, cells_with_read),
-                          term_ones, term_cell, term_start);
+  // For choosing the grid, and the points of it that each item needs. Precise raters need more.
+  real precision = mean(exp(-2 * log_noise));
+  array[3] real spread = {precision * var_cases, precision * var_item_rater, item_share};
+  vector[show_terms * terms] log_term;
+  // For linked items: each patient's log likelihood, and each item's stage on the panel's scale
+  vector[show_patients * patients] log_patient;
+  vector[show_patients * reports] log_report;
+  matrix[categories, show_stages * members] item_stage;
+  if (show_terms || show_patients || show_stages) {
+    vector[scores] score = slot_effect[score_slot] + (design * effect)[score_profile]
+                           + sqrt(var_cases) * score_z;
+    matrix[nodes, stages + bridges] probability
+      = label_probability(score, sqrt(var_item_rater) * node, to_vector(rater_cut), exp(log_noise),
+                          inv_logit(logit_lean), tail_area, stage, bridge);
+    vector[terms] log_items = group_sums(log_cell_probability(probability, node_weight, cell_label,
+                                                              cells_with_read),
+                                         term_ones, term_cell, term_start);
+    if (show_terms) {
+      log_term = log_items;
+    } else {
+      vector[terms] term = exp(log_items + term_offset);
+      matrix[points, linked_items] item = on_grid(term, linked_term);
+      matrix[patient_points, points] weight = item_given_patient(patient_point, item_gap,
+                                                                 grid[2] - grid[1], item_share);
+      matrix[patient_points, linked_items] log_item = log(weight * item + 1e-300);
+      vector[categories - 1] panel_cut = rater_cut * ones_vector(cutters) / cutters
+                                         - mean(rater_mean);
+      for (i in 1 : patients) {
+        int first = patient_start[i];
+        int last = patient_start[i + 1] - 1;
+        vector[patient_points] joint = log_patient_terms(log_item, patient_item[first : last],
+                                                         patient_log_weight);
+        if (show_patients) {
+          log_patient[i] = log_sum_exp(joint);
+        }
+        for (m in first : (show_stages * last)) {
+          int j = patient_item[m];
+          vector[points] mass = (weight' * softmax(joint - log_item[ : , j])) .* item[ : , j];
+          vector[points] item_score = sqrt(var_cases) * grid + item_profile[j] * effect;
+          item_stage[ : , m] = interval_masses(mass, item_score, panel_cut);
+        }
+      }
+      if (show_patients && reports > 0) {
+        log_report = log_bridging(rate, inv_logit(logit_lean), report, report_bridged);
+      }
+    }
   }
 }

@@ -63,3 +63,27 @@ matrix item_given_patient(data matrix patient, data matrix gap, data real step, 
                                                .* square(gap));
   return diag_pre_multiply(inv(density * ones_vector(cols(gap))), density);
 }
+
+/** The likelihood of each linked item (columns) at each grid point. */
+matrix on_grid(vector term, array[,] int item_term) {
+  matrix[size(item_term[1]), size(item_term)] values = rep_matrix(0, size(item_term[1]),
+                                                                  size(item_term));
+  for (i in 1 : size(item_term)) {
+    values[ : , i] = term[item_term[i]];
+  }
+  return values;
+}
+
+/** The log joint probability of a patient's items' ratings and of each effect of the patient. */
+vector log_patient_terms(matrix log_item, array[] int items, data vector log_weight) {
+  return log_item[ : , items] * ones_vector(size(items)) + log_weight;
+}
+
+/** The probability between cut points, of a distribution given as masses on an even grid. */
+vector interval_masses(vector mass, vector grid, vector cut) {
+  vector[rows(cut)] below;
+  for (k in 1 : rows(cut)) {
+    below[k] = dot_product(mass, fmin(1, fmax(0, (cut[k] - grid) / (grid[2] - grid[1]) + 0.5)));
+  }
+  return (append_row(below, sum(mass)) - append_row(0, below)) / sum(mass);
+}

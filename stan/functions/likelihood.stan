@@ -8,23 +8,26 @@
  * @param score  latent scores
  * @param shift  item x rater effects, each added to every score
  * @param cut    cut points; the two indices after them stand for minus and plus infinity
+ * @param noise  residual SDs; as many indices again stand for the same, with the upper tail
  * @param lean   values of p; the index after them stands for one half
- * @param side   for each tail area, 1 for the lower and -1 for the upper
- * @param tail   rows: each tail area's cut point and score
+ * @param tail   rows: each tail area's cut point, score and noise
  * @param stage  rows: each stage's larger and smaller tail area
  * @param bridge rows: each bridge's lower stage, upper stage and lean
  * @return a row for each shift; a column for each stage, then for each bridge
  */
-matrix label_probability(vector score, vector shift, vector cut, vector lean, data vector side,
+matrix label_probability(vector score, vector shift, vector cut, vector noise, vector lean,
                          array[,] int tail, array[,] int stage, array[,] int bridge) {
   int nodes = rows(shift);
+  int tails = size(tail[1]);
   int stages = size(stage[1]);
   int bridges = size(bridge[1]);
-  vector[rows(cut) + 2] edge = append_row(cut, [-1e6, 1e6]');
+  vector[rows(cut) + 2] edge = append_row(cut, [-1e9, 1e9]');
+  vector[2 * rows(noise)] signed_precision = inv(append_row(noise, -noise));
   vector[rows(lean) + 1] lower_weight = append_row(lean, 0.5);
-  vector[rows(side)] distance = side .* (in_fast_layout(edge)[tail[1]] - score[tail[2]]);
-  matrix[nodes, rows(side)] area = Phi(rep_matrix(distance', nodes)
-                                       - in_fast_layout(shift) * side');
+
+  vector[tails] slope = in_fast_layout(signed_precision)[tail[3]];
+  vector[tails] distance = slope .* (in_fast_layout(edge)[tail[1]] - score[tail[2]]);
+  matrix[nodes, tails] area = Phi(rep_matrix(distance', nodes) - in_fast_layout(shift) * slope');
   matrix[nodes, stages] plain = area[ : , stage[1]] - area[ : , stage[2]];
   matrix[nodes, stages + bridges] probability;
   probability[ : , 1 : stages] = plain;
@@ -37,17 +40,18 @@ matrix label_probability(vector score, vector shift, vector cut, vector lean, da
 }
 
 /**
- * The log probability of bridging or not, given the stage. It does not involve the latent score,
- * so it comes out of the integral as counts.
+ * The log of the factor by which the chance of bridging multiplies a label's probability. It
+ * does not involve the latent score, so it comes out of the integral.
  *
- * @param rate    b: a row for each rater-read, a column for each boundary
- * @param lean    p for each rater-read
- * @param bridged how often each bridge was given
- * @param plain   how often each stage was given
+ * @param rate    values of b; the index after the last stands for zero
+ * @param lean    values of p
+ * @param report  rows: each label's lean, and the rates at the boundaries above and below its
+ *                (lower) stage
+ * @param bridged 1 for a bridge and 0 for a stage
  */
-real log_bridging(matrix rate, vector lean, data matrix bridged, data matrix plain) {
-  vector[rows(rate)] never = zeros_vector(rows(rate));
-  return sum(bridged .* log(rate))
-         + sum(plain .* log1m(append_col(diag_pre_multiply(lean, rate), never)
-                              + append_col(never, diag_pre_multiply(1 - lean, rate))));
+vector log_bridging(matrix rate, vector lean, array[,] int report, data vector bridged) {
+  vector[num_elements(rate) + 1] b = append_row(to_vector(rate), 0);
+  vector[rows(bridged)] p = lean[report[1]];
+  return log(bridged .* b[report[2]]
+             + (1 - bridged) .* (1 - p .* b[report[2]] - (1 - p) .* b[report[3]]));
 }

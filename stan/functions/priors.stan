@@ -30,3 +30,8 @@ real log_lean_prior(vector logit_lean, data matrix component) {
   }
   return total;
 }
+
+/** The log density of normal effects that have been centred, which leaves `free` of them. */
+real log_centred_density(vector x, int free, real var_) {
+  return -0.5 * (dot_self(x) / var_ + free * log(var_));
+}

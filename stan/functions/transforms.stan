@@ -28,8 +28,23 @@ vector posterior_sd(vector prior_var, vector error_var) {
   return inv_sqrt(inv(prior_var) + inv(error_var));
 }
 
-/** Effects, known only up to a common shift, in units of `sd_`. */
-vector contrasts_jacobian(vector x, vector sd_) {
-  jacobian += sum(log(sd_)) + log(sum(inv(sd_)));
-  return sd_ .* sum_to_zero_constrain(x);
+/** Effects, known only up to a common shift, in units of their posterior SDs. */
+vector contrasts_jacobian(vector x, vector prior_var, vector error_var) {
+  vector[rows(prior_var)] unit = posterior_sd(prior_var, error_var);
+  jacobian += sum(log(unit)) + log(sum(inv(unit)));
+  return unit .* sum_to_zero_constrain(x);
+}
+
+/** Effects with one prior variance and a mean of zero. */
+vector centred_jacobian(vector x, real prior_var, vector error_var) {
+  vector[rows(error_var)] effect = contrasts_jacobian(x, rep_vector(prior_var, rows(error_var)),
+                                                      error_var);
+  return effect - mean(effect);
+}
+
+/** A variance from the log of its standard deviation; zero if the model has none. */
+real variance_jacobian(array[] real log_sd) {
+  real log_var = 2 * sum(log_sd);
+  jacobian += log_var;
+  return size(log_sd) * exp(log_var);
 }

@@ -46,8 +46,9 @@ class Results:
 
     @property
     def fits(self) -> pl.DataFrame:
-        """The scale, method and replicate of each fit, and its folder's name under `fits/`."""
-        schema = {"scale": pl.String, "method": pl.String, "replicate": pl.Int64, "key": pl.String}
+        """What each fit is of, and its folder's name under `fits/`."""
+        names = ["scale", "method", "replicate", "variant", "group", "key"]
+        schema = dict.fromkeys(names, pl.String) | {"replicate": pl.Int64}
         return pl.DataFrame(self.provenance["fits"], schema)
 
     def table(self, name: str) -> pl.DataFrame:
@@ -61,7 +62,12 @@ class Results:
         return read_csv(self._output.table(name), types)
 
     def draws(
-        self, scale: str | None = None, method: str | None = None, replicate: int = 0
+        self,
+        scale: str | None = None,
+        method: str | None = None,
+        replicate: int = 0,
+        variant: str = "",
+        group: str = "",
     ) -> "xr.DataTree":
         """One fit's draws, as ArviZ takes them. By default, the first scale's first method."""
         import xarray as xr
@@ -70,7 +76,7 @@ class Results:
             if (
                 scale in (None, fit["scale"])
                 and method in (None, fit["method"])
-                and replicate == fit["replicate"]
+                and (replicate, variant, group) == (fit["replicate"], fit["variant"], fit["group"])
             ):
                 folder = self._output.fits / fit["key"]
                 if not fits.is_sound(folder):

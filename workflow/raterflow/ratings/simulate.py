@@ -37,10 +37,21 @@ class Truth:
     """p for each rater's each read in turn."""
     missing: float = 0.0
     """The chance that a read is lost."""
+    severity: float | tuple[float, ...] = 0.0
+    """Added to each rater's random effect."""
+    noise: float | tuple[float, ...] = 1.0
+    """Each rater's residual SD."""
+    drift: float | tuple[float, ...] = 0.0
+    """Added to each rater's scores at every read after the first."""
 
     @property
     def var_cases(self) -> float:
         return self.patient_sd**2 + self.item_sd**2
+
+    @property
+    def spread(self) -> float:
+        """The SD of a typical rater's scores."""
+        return float(np.sqrt(self.var_cases + self.item_rater_sd**2 + 1))
 
     def icc(self, var_rater: float | None = None) -> tuple[float, float]:
         """The inter- and intra-rater ICC: for new raters, or for ones with this variance."""
@@ -52,25 +63,32 @@ class Truth:
 
 def rater_effects(truth: Truth, seed: int) -> Floats:
     """The severities of the raters in `simulate(truth, seed)`."""
-    return np.random.default_rng([seed, 0]).normal(0, truth.rater_sd, truth.raters)
+    return np.random.default_rng([seed, 0]).normal(truth.severity, truth.rater_sd, truth.raters)
 
 
-def simulate(truth: Truth, seed: int, scale: str = "stage") -> pl.DataFrame:
-    """A ratings table. Ids count from 1."""
+def true_stages(truth: Truth, seed: int) -> Ints:
+    """The stage of each item in `simulate(truth, seed)`, as its raters on average would see it."""
+    cases = _cases(truth, np.random.default_rng([seed, 1]))[1]
+    z = (cases + rater_effects(truth, seed).mean()) / truth.spread
+    return np.digitize(z, ndtri(np.cumsum(truth.shares)[:-1] / sum(truth.shares)))
+
+
+def simulate(truth: Truth, seed: int, scale: str = "stage", occasion: int = 0) -> pl.DataFrame:
+    """A ratings table. Ids count from 1. Another `occasion` rates the same cases afresh."""
     rng = np.random.default_rng([seed, 1])
     shape = (truth.items, truth.raters, truth.reads)
-    patient = np.sort(np.arange(truth.items) % truth.patients)
-    case = rng.normal(0, truth.patient_sd, truth.patients)[patient]
-    case += rng.normal(0, truth.item_sd, truth.items)
+    patient, case = _cases(truth, rng)
+    if occasion:
+        rng = np.random.default_rng([seed, 1 + occasion])
     score = (
         case[:, None, None]
         + rater_effects(truth, seed)[:, None]
         + rng.normal(0, truth.item_rater_sd, (*shape[:2], 1))
         + rng.normal(0, truth.drift_sd, shape[1:])
-        + rng.normal(0, 1, shape)
+        + np.reshape(truth.drift, (-1, 1)) * (np.arange(truth.reads) > 0)
+        + rng.normal(0, np.reshape(truth.noise, (-1, 1)), shape)
     )
-    spread = np.sqrt(truth.var_cases + truth.item_rater_sd**2 + 1)
-    label = _labels(truth, score / spread, rng).ravel()
+    label = _labels(truth, score / truth.spread, rng).ravel()
     item, rater, read = np.indices(shape).reshape(3, -1)
     ids = {"patient": patient[item], "item": item, "rater": rater, "read": read}
     return (
@@ -90,6 +108,13 @@ def simulate(truth: Truth, seed: int, scale: str = "stage") -> pl.DataFrame:
     )
 
 
+def _cases(truth: Truth, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Each item's patient and score."""
+    patient = np.sort(np.arange(truth.items) % truth.patients)
+    of_patient = rng.normal(0, truth.patient_sd, truth.patients)[patient]
+    return patient, of_patient + rng.normal(0, truth.item_sd, truth.items)
+
+
 def _labels(truth: Truth, z: Floats, rng: np.random.Generator) -> Ints:
     """Twice the stage, or the sum of a bridge's two stages, for scores in SDs."""
     shares = np.array(truth.shares) / sum(truth.shares)
@@ -102,7 +127,12 @@ def _labels(truth: Truth, z: Floats, rng: np.random.Generator) -> Ints:
     if truth.bridges == "none":
         return 2 * stage
     lean = np.broadcast_to(truth.lean, truth.raters * truth.reads).reshape(z.shape[1:])
-    chance = rng.random(z.shape)
-    upward = chance < lean * np.append(rate, 0)[stage]
-    downward = chance > 1 - (1 - lean) * np.append(0, rate)[stage]
-    return np.asarray(2 * stage + upward - downward)
+    return hedged(stage, lean, np.append(0, rate)[stage], np.append(rate, 0)[stage], rng)
+
+
+def hedged(
+    stage: Ints, lean: Floats, below: Floats, above: Floats, rng: np.random.Generator
+) -> Ints:
+    """Labels for stages that may be hedged, given p and the rates b below and above each."""
+    chance = rng.random(stage.shape)
+    return np.asarray(2 * stage + (chance < lean * above) - (chance > 1 - (1 - lean) * below))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from raterflow.ratings.ordinal.plan import natural_order
+from raterflow.ratings.ordinal.order import natural_order
 
 TREATMENTS = {
     "mixture": "a hedge between its two stages, with each rater's lean estimated",

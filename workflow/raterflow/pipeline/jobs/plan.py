@@ -31,12 +31,13 @@ def main(folder: Path) -> None:
         key = fits.fit_key(fit.model_input, request.provenance["versions"]["cmdstan"])
         sharing[key].append(fit)
         names = {"scale": fit.scale, "method": fit.method, "replicate": fit.replicate}
+        names |= {"variant": fit.variant, "group": fit.group}
         plan.append(names | {"key": key, "slots": fit.slots})
 
     pending = [key for key in sharing if not fits.is_sound(output.fits / key)]
     say(f"{counted(ratings.table.height, 'rating')}; {_workload(len(sharing), len(pending))}")
     for key, (fit, *_) in sharing.items():
-        label = _label(fit)
+        label = fit.label
         if key in pending and fits.seal(output.fits / key).exists():
             say(f"{label}: the stored fit is damaged, and will be made again")
             fits.seal(output.fits / key).unlink()
@@ -57,8 +58,3 @@ def _workload(needed: int, pending: int) -> str:
     if not needed:
         return "no model to fit"
     return f"{counted(needed, 'fit')}, {needed - pending or 'none'} already made"
-
-
-def _label(fit: PlannedFit) -> str:
-    replicate = f" {fit.replicate + 1}" if fit.method == "random" else ""
-    return f"{fit.scale}, {fit.method}{replicate}"

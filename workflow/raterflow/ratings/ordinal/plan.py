@@ -1,27 +1,22 @@
-"""The fits that a study needs, and each one's model input.
-
-A model input holds no names and is sorted by content, so that a fit's key changes only when its
-data do.
-"""
+"""The fits that a study needs."""
 
 import json
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
 from raterflow.ratings.design import describe
-from raterflow.ratings.recode import KEEPS_BRIDGES, category_count, methods_for, recode
-from raterflow.ratings.table import ITEM, readers_of
+from raterflow.ratings.ordinal.covariates import Term, reference_first, terms_for
+from raterflow.ratings.ordinal.model_input import encode
+from raterflow.ratings.recode import category_count, methods_for, recode
+from raterflow.ratings.table import readers_of
 from raterflow.study.schema import Study
 
-FORMAT_VERSION = 1
-
-# Levy et al. (2021), appendix. The scales are those of half-t priors on the variances.
-PUBLISHED_PRIORS = dict.fromkeys(("item_sd", "rater_sd", "item_rater_sd"), 20**0.5) | {
-    "cut_sd": 3**0.5
-}
+MOST_PROFILED_RATERS = 40
+MOST_GROUPS = 20
+# These give no distribution over labels that a patient's ratings could be predicted from.
+NOT_PREDICTIVE = ("collapsed", "mixture_published", "mixture_by_item")
 
 
 @dataclass(frozen=True)
@@ -29,26 +24,53 @@ class PlannedFit:
     scale: str
     method: str
     replicate: int
+    variant: str
+    """Empty for a main fit; `by_rater`; or `visit` or `condition` for one `group` alone."""
+    group: str
     model_input: bytes
     slots: tuple[tuple[str, str], ...]
     """The rater and the read of each slot in the model input."""
+    items: pl.DataFrame
+    """The ids of its items, in order."""
+    terms: list[Term]
+
+    @property
+    def label(self) -> str:
+        replicate = f" {self.replicate + 1}" if self.method == "random" and not self.variant else ""
+        variant = {"": "", "by_rater": ", raters' own cut points"}.get(
+            self.variant, f", {self.variant} {self.group}"
+        )
+        return f"{self.scale}, {self.method}{replicate}{variant}"
 
 
 def plan_fits(table: pl.DataFrame, study: Study) -> list[PlannedFit]:
-    section = study.ratings
     planned = []
-    for name, scale in section.scales.items():
+    for name, scale in study.ratings.scales.items():
         if scale.type != "ordinal":
             continue
-        readers = readers_of(table, name)
-        for method in methods_for(readers, section.methods):
-            for replicate in range(section.random_replicates if method == "random" else 1):
-                recoded = recode(readers, method, study.seed, replicate)
-                categories = category_count(method, len(scale.levels))
-                if not reason_for_no_fit(recoded, study):
-                    model_input, slots = _model_input(recoded, method, categories, study)
-                    planned.append(PlannedFit(name, method, replicate, model_input, slots))
+        for method, replicate, variant, group, readers in _wanted(readers_of(table, name), study):
+            recoded = recode(readers, method, study.seed, replicate)
+            if reason_for_no_fit(recoded, study):
+                continue
+            terms = terms_for(recoded, study, method == "mixture_by_item", in_group=bool(group))
+            categories = category_count(method, len(scale.levels))
+            encoded = encode(recoded, method, categories, variant == "by_rater", terms, study)
+            planned.append(PlannedFit(name, method, replicate, variant, group, *encoded, terms))
     return planned
+
+
+def detail_method(readers: pl.DataFrame, study: Study) -> str:
+    """The treatment behind profiles, items' stages and comparisons of groups."""
+    headline = methods_for(readers, study.ratings.methods)[0]
+    return "mixture" if headline in NOT_PREDICTIVE else headline
+
+
+def groups_of(readers: pl.DataFrame, study: Study) -> dict[str, list[str]]:
+    """The visits and the conditions that are fitted by themselves, the reference first."""
+    section = study.ratings
+    groupings = ["visit"] * section.by_visit + ["condition"] * ("condition" in readers.columns)
+    groups = {name: reference_first(readers[name], section.compare.reference) for name in groupings}
+    return {name: found for name, found in groups.items() if 1 < len(found) <= MOST_GROUPS}
 
 
 def reason_for_no_fit(recoded: pl.DataFrame, study: Study) -> str:
@@ -70,84 +92,17 @@ def rating_count(model_input: bytes) -> int:
     return len(json.loads(model_input)["label"])
 
 
-def natural_order(text: str) -> list[tuple[int, str]]:
-    """A sort key that puts "read 2" before "read 10"."""
-    parts = re.split(r"([0-9]+)", text)
-    digits = [part.lstrip("0") if index % 2 else "" for index, part in enumerate(parts)]
-    key = [(len(number), number or part) for part, number in zip(parts, digits, strict=True)]
-    return [*key, (-1, text)]
-
-
-def _model_input(
-    recoded: pl.DataFrame, method: str, categories: int, study: Study
-) -> tuple[bytes, tuple[tuple[str, str], ...]]:
-    design = describe(recoded, study.ratings.unnamed_raters)
-    one_way = design.raters == 0 and design.has_inter
-    bridges = method if method in KEEPS_BRIDGES else "none"
-    published = method == "mixture_published"
-    ratings = recoded.with_columns(label=(pl.col("low") + pl.col("high")).cast(pl.Int64))
-    # Reads matter only where they can drift, or have a p each.
-    if one_way or not (design.has_intra or bridges.startswith("mixture")):
-        ratings = ratings.with_columns(read=pl.lit(""))
-
-    slots = _slots(ratings)
-    rater_number = {rater: n for n, rater in enumerate(dict.fromkeys(rater for rater, _ in slots))}
-    numbered = pl.DataFrame(slots, schema=["rater", "read"], orient="row").with_row_index("slot")
-    reads = sorted({read for _, read in slots}, key=natural_order)
-    labels = 2 * categories - 1
-    items = (
-        ratings.join(numbered, on=["rater", "read"])
-        .group_by(ITEM)
-        .agg(codes=(pl.col("slot") * labels + pl.col("label")).sort())
-        .sort("codes")
-        .with_columns(pattern=pl.col("codes").rle_id())
-        .with_columns(patterns=pl.col("pattern").sort().over("patient", mapping_strategy="join"))
-        .sort("patterns", "patient", "pattern")
-    )
-    codes = items["codes"].explode()
-    content: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
-        "seed": study.seed,
-        "bridges": bridges,
-        "categories": categories,
-        "priors": PUBLISHED_PRIORS if published else study.ratings.priors.model_dump(),
-        "has_inter": design.has_inter,
-        "has_intra": design.has_intra,
-        "slot_rater": [rater_number[rater] for rater, _ in slots],
-        "slot_read": [reads.index(read) for _, read in slots],
-        "patient_size": items["patient"].rle().struct.field("len").to_list(),
-        "item_size": items["codes"].list.len().to_list(),
-        "slot": (codes // labels).to_list(),
-        "label": (codes % labels).to_list(),
-    }
-    if not published:
-        _drop_unused_priors(content)
-    return json.dumps(content, separators=(",", ":"), sort_keys=True).encode(), tuple(slots)
-
-
-def _drop_unused_priors(content: dict[str, Any]) -> None:
-    """A prior that the model does not use must not cause a refit when it changes."""
-    raters = len(set(content["slot_rater"]))
-    used = {
-        "lean": content["bridges"] == "mixture",
-        "rater_sd": raters > 1,
-        "item_rater_sd": content["has_inter"] and content["has_intra"],
-        "drift_sd": content["has_intra"] and len(content["slot_rater"]) > raters,
-    }
-    content["priors"] = {k: v for k, v in content["priors"].items() if used.get(k, True)}
-
-
-def _slots(ratings: pl.DataFrame) -> list[tuple[str, str]]:
-    """Each rater's reads. Raters are ordered by their ratings, so renaming one changes nothing."""
-    counts: dict[str, dict[str, list[tuple[int, int, int]]]] = {}
-    tallies = (
-        ratings.with_columns(item_total=pl.col("label").sum().over(ITEM))
-        .group_by("rater", "read", "label")
-        .agg(pl.len(), pl.col("item_total").sum())
-        .sort("label")
-    )
-    for rater, read, *tally in tallies.iter_rows():
-        counts.setdefault(rater, {}).setdefault(read, []).append(tuple(tally))
-    reads = {rater: sorted(counts[rater], key=natural_order) for rater in counts}
-    raters = sorted(counts, key=lambda r: ([counts[r][read] for read in reads[r]], r))
-    return [(rater, read) for rater in raters for read in reads[rater]]
+def _wanted(
+    readers: pl.DataFrame, study: Study
+) -> Iterator[tuple[str, int, str, str, pl.DataFrame]]:
+    section = study.ratings
+    for method in methods_for(readers, section.methods):
+        for replicate in range(section.random_replicates if method == "random" else 1):
+            yield method, replicate, "", "", readers
+    method = detail_method(readers, study)
+    design = describe(recode(readers, method, study.seed), section.unnamed_raters)
+    if section.rater_profiles and design.has_inter and 1 < design.raters <= MOST_PROFILED_RATERS:
+        yield method, 0, "by_rater", "", readers
+    for grouping, groups in groups_of(readers, study).items():
+        for group in groups:
+            yield method, 0, grouping, group, readers.filter(pl.col(grouping) == group)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 StanData = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 

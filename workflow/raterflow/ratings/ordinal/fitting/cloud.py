@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats
 
@@ -46,6 +47,10 @@ class Cloud:
         covariance = trust * covariance + (1 - trust) * np.diag(np.diag(covariance) + 1e-3)
         spaced = np.linspace(0, len(draws) - 1, 2 * POINTS).astype(int)
         return cls(names, covariance, _widened(draws[spaced], np.median(draws, axis=0)))
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        return pl.DataFrame(self.points, schema=self.names, orient="row")
 
     @property
     def draws(self) -> Floats:

@@ -14,7 +14,7 @@ from raterflow.ratings.ordinal.fitting.arrays import (
     ranges,
     starts,
 )
-from raterflow.ratings.ordinal.fitting.labels import label_data
+from raterflow.ratings.ordinal.fitting.labels import Scores, label_data
 from raterflow.ratings.ordinal.fitting.model import Model
 from raterflow.ratings.ordinal.fitting.patterns import Patterns
 from raterflow.ratings.ordinal.fitting.rule import Rule
@@ -46,7 +46,7 @@ class Integral:
         products = int(self.window_size @ self.patterns.item_size)
         points = len(self.rule.grid)
         reads = len(self.patterns.cell_kind) * points * len(self.rule.nodes[0])
-        kernel = self.model.has_split * points**2 // self.rule.patient_stride
+        kernel = self.rule.patient_stride and points**2 // self.rule.patient_stride
         return products + reads + kernel
 
     def pruned(self, log_terms: Floats) -> "Integral":
@@ -56,10 +56,13 @@ class Integral:
         log_mass -= np.maximum.reduceat(log_mass, first, axis=1)[:, item]
         # A patient's other items can pull a linked item away from where it would lie alone.
         floor = np.log(self.rule.tolerance) * np.where(self.patterns.item_is_linked, 2, 1)
-        needed = (log_mass > floor[item]).any(axis=0)
+        needed = log_mass > floor[item]
         place = ranges(self.window_start, self.window_size)
-        start = np.minimum.reduceat(np.where(needed, place, place.max()), first)
-        end = np.maximum.reduceat(np.where(needed, place, 0), first) + 1
+        lowest = np.minimum.reduceat(np.where(needed, place, place.max()), first, axis=1)
+        highest = np.maximum.reduceat(np.where(needed, place, 0), first, axis=1)
+        # A window that moves from draw to draw will move further in draws not yet seen.
+        start = np.maximum(lowest.min(axis=0) - np.ptp(lowest, axis=0) // 2, 0)
+        end = np.minimum(highest.max(axis=0) + np.ptp(highest, axis=0) // 2 + 1, self.window_size)
         return Integral(self.model, self.patterns, self.rule, start, end - start)
 
     @cached_property
@@ -80,6 +83,7 @@ class Integral:
             NO_SAMPLED_EFFECTS
             | self._cell_data(cell, cell_point)
             | self._linked_data()
+            | patterns.counts(np.ones(len(self.model.patient_size), dtype=bool))
             | {
                 "terms": len(item) + 1,
                 "term_cells": len(term_cell),
@@ -89,7 +93,6 @@ class Integral:
                 "lone_terms": int(lone_sizes.sum()),
                 "lone_items": len(lone_sizes),
                 "lone_start": starts(lone_sizes) + 1,
-                "lone_count": patterns.lone_count,
             }
         )
 
@@ -111,31 +114,35 @@ class Integral:
             [patterns.cell_kind[first_kind[:n] + read] for read, n in enumerate(with_read)]
         )
         point = np.concatenate([cell_point[:n] for n in with_read])
-        (slot, score_point), score = distinct(patterns.kind_slot[kind], point)
-        z = self.rule.grid[score_point]
-        data, column = label_data(
-            self.model, patterns.kind_label[kind], score, patterns.kind_lean[kind], z
+        (slot, profile, score_point), score = distinct(
+            patterns.kind_slot[kind], patterns.kind_profile[kind], point
+        )
+        scores = Scores(slot, profile, self.rule.grid[score_point])
+        data = label_data(
+            self.model, scores, patterns.kind_label[kind], score, patterns.kind_lean[kind]
         )
         node, weight = self.rule.nodes
         return data | {
-            "score_slot": slot + 1,
-            "score_z": z,
+            "score_z": scores.rough_z,
             "nodes": len(node),
             "node": node,
             "node_weight": weight,
             "most_reads": len(with_read),
             "cells_with_read": with_read,
-            "cell_label": column,
         }
 
     def _linked_data(self) -> StanData:
         patterns, grid = self.patterns, self.rule.grid
-        lone_items = len(patterns.lone_count)
+        lone_items = patterns.lone_items
         terms = np.flatnonzero(patterns.item_is_linked[self._term_item])
         zero_term = len(self._term_item)
         linked_term = np.full((len(patterns.item_size) - lone_items, len(grid)), zero_term)
         linked_term[self._term_item[terms] - lone_items, self._term_point[terms]] = terms
-        stride = self.rule.patient_stride
+        covariates = self.model.covariates
+        item_profile = np.zeros((len(patterns.item_size), covariates.count))
+        of_items = covariates.values * covariates.constant_within(self.model.item)
+        item_profile[patterns.item] = of_items[starts(self.model.item_size)[:-1]]
+        stride = self.rule.patient_stride or len(grid)
         patient_grid = grid[len(grid) // 2 % stride :: stride]
         return {
             "linked_items": len(linked_term),
@@ -149,7 +156,7 @@ class Integral:
             "members": len(patterns.patient_item),
             "patient_item": patterns.patient_item + 1,
             "patient_start": starts(patterns.patient_size) + 1,
-            "patient_count": patterns.patient_count,
+            "item_profile": item_profile[lone_items:],
         }
 
 

@@ -1,25 +1,23 @@
 """List the terms that stan/functions/likelihood.stan needs for a set of labels, each once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, StanData, distinct
 from raterflow.ratings.ordinal.fitting.model import Model
 
 
-def rating_leans(model: Model) -> Ints:
-    """Each rating's place in the list of p. Without one it is the place after the last."""
-    place = np.full(model.slots, len(model.lean_slots))
-    place[model.lean_slots] = np.arange(len(model.lean_slots))
-    return np.where(model.label % 2 == 1, place[model.slot], len(model.lean_slots))
+@dataclass(frozen=True)
+class Scores:
+    slot: Ints
+    profile: Ints
+    rough_z: Floats
+    """In SDs. It decides from which side a tail area is taken."""
 
 
-def label_data(
-    model: Model, label: Ints, score: Ints, lean: Ints, rough_score: Floats
-) -> tuple[StanData, Ints]:
-    """The data for labels at latent scores, and each label's column in the result, from 1.
-
-    `rough_score` holds each score in SDs. It decides from which side a tail area is taken.
-    """
+def label_data(model: Model, scores: Scores, label: Ints, score: Ints, lean: Ints) -> StanData:
+    """The data for some labels, each at one of the latent scores and with one of the leans."""
     bridged = label % 2 == 1
     (stage_score, stage), place = distinct(
         np.concatenate([score, score[bridged]]),
@@ -30,25 +28,28 @@ def label_data(
     column[bridged] = len(stage) + bridge_place
 
     # Boundary k lies below stage k; the first and the last are infinitely far away.
-    from_above = stage > np.searchsorted(model.rough_cuts, rough_score)[stage_score]
+    from_above = stage > np.searchsorted(model.rough_cuts, scores.rough_z)[stage_score]
     boundary = np.concatenate([stage + ~from_above, stage + from_above])
     finite = (boundary > 0) & (boundary < model.categories)
     (tail_score, tail_boundary, upper), tail_place = distinct(
         np.tile(stage_score, 2) * finite, boundary, np.tile(from_above, 2).astype(np.int64)
     )
+    cutters, boundaries = model.raters if model.by_rater else 1, model.categories - 1
+    cutter = model.slot_rater[scores.slot[tail_score]] * model.by_rater
     cut = np.select(
         [tail_boundary == 0, tail_boundary == model.categories],
-        [model.categories, model.categories + 1],
-        tail_boundary,
+        [cutters * boundaries + 1, cutters * boundaries + 2],
+        cutter * boundaries + tail_boundary,
     )
-    data = {
-        "scores": len(rough_score),
+    return {
+        "scores": len(scores.slot),
+        "score_slot": scores.slot + 1,
+        "score_profile": scores.profile + 1,
         "tails": len(cut),
         "stages": len(stage),
         "bridges": len(bridge[0]),
-        "side": 1 - 2 * upper,
-        "tail": np.stack([cut, tail_score + 1]),
+        "tail_area": np.stack([cut, tail_score + 1, cutter + cutters * upper + 1]),
         "stage": tail_place.reshape(2, -1) + 1,
         "bridge": np.stack(bridge) + 1,
+        "cell_label": column + 1,
     }
-    return data, column + 1

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, distinct, owners
+from raterflow.ratings.ordinal.fitting.covariates import Covariates
 
 
 class Model:
@@ -16,6 +17,7 @@ class Model:
         self.seed: int = content["seed"]
         self.bridges: str = content["bridges"]
         self.categories: int = content["categories"]
+        self.by_rater: bool = content["by_rater"]
         self.priors: dict[str, Any] = content["priors"]
         self.has_inter: bool = content["has_inter"]
         self.has_intra: bool = content["has_intra"]
@@ -27,12 +29,20 @@ class Model:
         self.label: Ints = np.array(content["label"])
         """Twice the stage, or the sum of a bridge's two stages."""
 
+        profiles = np.array(content["profiles"], dtype=np.float64)
+        profile = np.array(content["profile"] or [0] * len(self.label))
+        self.covariates, self.lean_covariates = (
+            Covariates(profiles[:, np.array(content["affects"], dtype=str) == target], profile)
+            for target in ("score", "lean")
+        )
         self.slots = len(self.slot_rater)
         self.raters = int(self.slot_rater.max()) + 1
         self.item = owners(self.item_size)
         self.item_patient = owners(self.patient_size)
         self.item_is_linked = self.patient_size[self.item_patient] > 1
         self.published = self.bridges == "mixture_published"
+        self.by_item = self.bridges == "mixture_by_item"
+        self.has_rates = self.bridges == "mixture" or self.by_item
         self.has_split = bool(self.item_is_linked.any())
         self.has_item_rater = self.has_inter and self.has_intra
         self.has_drift = self.has_intra and self.slots > self.raters and not self.published
@@ -51,6 +61,12 @@ class Model:
     @cached_property
     def cell_item(self) -> Ints:
         return distinct(self.cell, self.item)[0][1]
+
+    @cached_property
+    def rater_rereads(self) -> Ints:
+        """How many items each rater read more than once."""
+        (_, rater), place = distinct(self.item, self.slot_rater[self.slot])
+        return np.bincount(rater[np.bincount(place) > 1], minlength=self.raters)
 
     @cached_property
     def label_counts(self) -> Ints:
@@ -76,6 +92,15 @@ class Model:
     def rough_cuts(self) -> Floats:
         """Cut points in SDs of the latent score, from the shares alone."""
         return np.asarray(ndtri(np.cumsum(self.shares)[:-1]))
+
+    @cached_property
+    def boundary_density(self) -> Floats:
+        """Roughly how thickly scores lie at each boundary, per SD."""
+        return np.asarray(np.exp(-(self.rough_cuts**2) / 2) / np.sqrt(2 * np.pi))
+
+    @property
+    def boundary_weight(self) -> Floats:
+        return np.asarray(self.boundary_density / self.boundary_density.sum())
 
     @cached_property
     def item_mean_label(self) -> Floats:

@@ -4,13 +4,14 @@ import numpy as np
 from scipy.special import betaln, roots_jacobi, roots_legendre
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats, StanData, distinct
+from raterflow.ratings.ordinal.fitting.bridging import Bridging
 from raterflow.ratings.ordinal.fitting.model import Model
 
 TAPER_SCALE = 25.0
 
 
 def parameter_data(model: Model) -> StanData:
-    return _design(model) | _bridges(model) | _priors(model) | _units(model)
+    return _design(model) | Bridging(model).data | _priors(model) | _units(model)
 
 
 def rough_start(model: Model, var_cases: float) -> StanData:
@@ -22,6 +23,7 @@ def rough_start(model: Model, var_cases: float) -> StanData:
         # The inverse of Stan's sum_to_zero_constrain
         "cut_raw": (np.cumsum(log_shares)[:-1] - n * log_shares[1:]) / np.sqrt(n * (n + 1)),
         "cases_raw": gain + np.log(-np.expm1(-gain)),
+        "covariate_raw": np.zeros(model.covariates.count),
     }
 
 
@@ -34,24 +36,15 @@ def _design(model: Model) -> StanData:
         "rater_slots": np.bincount(model.slot_rater),
         "has_split": int(model.has_split),
         "has_item_rater": int(model.has_item_rater),
-        "drifts": model.slots - model.raters if model.has_drift else 0,
+        "has_drift": int(model.has_drift),
+        "by_rater": int(model.by_rater),
+        "by_item": int(model.by_item),
+        "covariates": model.covariates.count,
+        "profiles": len(model.covariates.rows),
+        "design": model.covariates.rows,
+        "covariate_covariance": model.covariates.covariance,
+        "boundary_weight": model.boundary_weight,
     }
-
-
-def _bridges(model: Model) -> StanData:
-    with_rate = model.lean_slots if model.bridges == "mixture" else model.lean_slots[:0]
-    (bridgers,), bridger = distinct(model.slot_rater[with_rate])
-    counts = model.label_counts[with_rate]
-    return {
-        "leans": len(model.lean_slots),
-        "rates": len(with_rate),
-        "bridgers": max(len(bridgers), 1),
-        "rate_bridger": bridger + 1,
-        "bridged_count": counts[:, 1::2],
-        "plain_count": counts[:, ::2],
-        "rate_error_var": 2 * max(len(bridgers), 1) * (model.categories - 1)
-        / (1 + counts[:, 1::2].sum()),
-    }  # fmt: skip
 
 
 def _priors(model: Model) -> StanData:
@@ -65,6 +58,8 @@ def _priors(model: Model) -> StanData:
         "item_rater_scale": priors.get("item_rater_sd", 1),
         "rater_scale": priors.get("rater_sd", 1),
         "drift_scale": priors.get("drift_sd", 1),
+        "covariate_scale": priors.get("covariate_sd", 1),
+        "shape_scale": priors.get("rater_shape_sd", 1),
         "cut_scale": priors["cut_sd"],
         "taper_scale": 1e30 if model.published else TAPER_SCALE,
         "published_priors": int(model.published),
@@ -99,7 +94,13 @@ def _units(model: Model) -> StanData:
     rater_slots = np.bincount(model.slot_rater)
     slots_per_rating = rater_slots / np.bincount(model.slot_rater[model.slot])
     extra_items = len(model.item_size) - len(model.patient_size)
+    counts = np.zeros((model.raters, 2 * model.categories - 1))
+    np.add.at(counts, model.slot_rater, model.label_counts)
+    between_cuts = counts[:, 2:-1:2] + (counts[:, 1:-2:2] + counts[:, 3::2]) / 2
     return {
+        "sparsity": 0.5 / model.boundary_density.sum(),
+        "noise_error_var": 1 / counts.sum(axis=1),
+        "gap_error_var": 1 / (1 + between_cuts),
         "cases_unit": _log_variance_error(int(np.sum(model.item_size > 1))),
         "item_rater_unit": _log_variance_error(int(np.sum(model.cell_size > 1))),
         "split_unit": min(1.0, 1 / np.sqrt(1 + extra_items)),

@@ -14,10 +14,11 @@ import stanio
 from raterflow.ratings.ordinal.fitting.arrays import Floats, StanData
 
 FIRST_TRANSFORMED = "var_item_rater"
+SHOW_NOTHING = {"show_terms": 0, "show_patients": 0, "show_stages": 0}
 
 
-class ProgramError(RuntimeError):
-    """The program could not work with these data."""
+class NoMode(Exception):
+    """The optimiser found no point with a finite density to start from."""
 
 
 class Program:
@@ -27,14 +28,13 @@ class Program:
         self.executable = executable
         self.seed = seed
         self.folder = Path(tempfile.mkdtemp(dir=scratch))
-        self.data_file = self._write("data.json", {"show_terms": 0} | data)
+        self.data_file = self._write("data.json", SHOW_NOTHING | data)
 
     def mode(self, start: StanData) -> pl.DataFrame:
         """The parameters, and all that follows from them, at the posterior's mode."""
         init = f"init={self._write('start.json', start)}"
         method = ["optimize", "algorithm=lbfgs", "history_size=30", "tol_rel_grad=1e9"]
-        # A line search that stalls on the grid's roughness has still come close enough.
-        return self._run([*method, "jacobian=1", "iter=500"], init, may_stall=True)
+        return self._run([*method, "jacobian=1", "iter=500"], init)
 
     def log_density(self, points: Floats) -> tuple[Floats, Floats]:
         """The log density and its gradient at each row of `points`."""
@@ -42,27 +42,31 @@ class Program:
         result = self._run(["log_prob", f"unconstrained_params={file}"]).to_numpy()
         return result[:, 0], result[:, 1:]
 
-    def generate(self, names: list[str], points: Floats) -> pl.DataFrame:
+    def generate(self, points: pl.DataFrame) -> pl.DataFrame:
         """The generated quantities at each row of `points`."""
         file = self.folder / "points.csv"
-        pl.DataFrame(points, schema=names, orient="row").write_csv(file)
+        points.write_csv(file)
         return self._run(["generate_quantities", f"fitted_params={file}"])
 
     def _write(self, name: str, values: StanData) -> Path:
         path = self.folder / name
-        path.write_text(json.dumps(values, separators=(",", ":"), default=lambda a: a.tolist()))
+        # Stan takes a variable that is absent as empty, whatever its shape.
+        present = {name: value for name, value in values.items() if np.size(value)}
+        path.write_text(json.dumps(present, separators=(",", ":"), default=lambda a: a.tolist()))
         return path
 
-    def _run(self, method: list[str], *options: str, may_stall: bool = False) -> pl.DataFrame:
+    def _run(self, method: list[str], *options: str) -> pl.DataFrame:
         output = self.folder / "output.csv"
         output.unlink(missing_ok=True)
         command = [str(self.executable), *method, "data", f"file={self.data_file}", *options]
         command += ["random", f"seed={self.seed}", "output", f"file={output}", "sig_figs=14"]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if run.returncode < 0:
-            raise subprocess.CalledProcessError(run.returncode, command)
-        if run.returncode and not (may_stall and "Line search failed" in run.stdout):
-            raise ProgramError((run.stdout + run.stderr)[-1000:])
+        said = run.stdout + run.stderr
+        if run.returncode and "Rejecting initial value" in said:
+            raise NoMode
+        # A line search that stalls on the grid's roughness has still come close enough.
+        if run.returncode and "Line search failed" not in said:
+            raise RuntimeError(f"Stan stopped with status {run.returncode}:\n{said[-1000:]}")
         return read_output(output)
 
 
@@ -74,6 +78,12 @@ def read_output(path: Path, without: Iterable[str] = ()) -> pl.DataFrame:
         kept = [n for n, name in enumerate(names) if name.split(".")[0] not in without]
         values = np.loadtxt(lines, delimiter=",", usecols=kept, ndmin=2)
     return pl.DataFrame(values, schema=[names[n] for n in kept], orient="row")
+
+
+def vector(output: pl.DataFrame, name: str) -> Floats:
+    """A row for each draw. A matrix comes column by column."""
+    columns = [column for column in output.columns if column.startswith(f"{name}.")]
+    return output[columns].to_numpy() if columns else np.zeros((output.height, 0))
 
 
 def parameter_names(output: pl.DataFrame) -> list[str]:

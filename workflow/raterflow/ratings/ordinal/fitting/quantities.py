@@ -5,117 +5,139 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 import xarray as xr
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats
-from raterflow.ratings.ordinal.fitting.implied import implied_agreement
 from raterflow.ratings.ordinal.fitting.model import Model
+from raterflow.ratings.ordinal.fitting.program import vector
+from raterflow.ratings.ordinal.fitting.variances import Variances
 
-MOST_RATERS_COMPARED = 30
+MOST_COMPARED = 30
+"""With more raters than this, or more reads by one rater, they are not compared in pairs."""
+
+Arrays = dict[str, tuple[tuple[str, ...], Floats]]
+"""By name: the dimensions after the draw, and the values."""
 
 
 def reported(model: Model, draws: pl.DataFrame, chains: int) -> xr.Dataset:
-    variances = _variances(model, draws)
-    total = 1 + np.sum([v for name, v in variances.items() if name not in ("patient", "item")], 0)
-    scalars = (
-        _reliability(model, draws)
-        | {f"var_{name}": variance for name, variance in variances.items()}
-        | {f"share_{name}": variance / total for name, variance in variances.items()}
-        | {"share_residual": 1 / total}
-    )
-    posterior = xr.Dataset({name: _by_chain(values, chains) for name, values in scalars.items()})
-    if len(model.lean_slots):
-        lean = vector(draws, "lean")
-        posterior["lean"] = _by_chain(lean, chains, "lean_slot")
-        posterior["lower_share"] = _by_chain(_lower_share(model, draws), chains, "lean_slot")
+    variances = Variances(model, draws)
+    scalars = variances.reliability() | ({} if model.by_rater else variances.components())
+    arrays: Arrays = {name: ((), values) for name, values in scalars.items()}
+    arrays |= _effects(model, draws) | _profiles(model, draws, variances) | _leans(model, draws)
+    posterior = _dataset(arrays, chains)
+    if "lean" in posterior:
         posterior.coords["lean_slot"] = model.lean_slots
-        if pairs := _compared_leans(model):
-            first, second = np.array(pairs).T
-            difference = lean[:, first] - lean[:, second]
-            posterior["lean_difference"] = _by_chain(difference, chains, "contrast")
-            posterior.coords["first_slot"] = ("contrast", model.lean_slots[first])
-            posterior.coords["second_slot"] = ("contrast", model.lean_slots[second])
+    if "lean_difference" in posterior:
+        first, second = model.lean_slots[np.array(_compared_leans(model)).T]
+        posterior.coords.update(
+            {"first_slot": ("contrast", first), "second_slot": ("contrast", second)}
+        )
+    if "read_drift" in posterior:
+        posterior.coords["later_slot"] = _later_slots(model)
     return posterior
 
 
-def supporting(draws: pl.DataFrame, chains: int) -> xr.Dataset:
-    """Draws that are stored but not reported."""
-    dimensions = {"cut": "boundary", "rater_effect": "rater", "slot_effect": "slot"}
-    return xr.Dataset(
-        {name: _by_chain(vector(draws, name), chains, dim) for name, dim in dimensions.items()}
-    )
+def supporting(model: Model, draws: pl.DataFrame, chains: int) -> xr.Dataset:
+    """Draws that are stored but not reported: what it takes to simulate the study again."""
+    boundaries = model.categories - 1
+    arrays: Arrays = {
+        "cut": (("boundary",), vector(draws, "cut")),
+        "rater_effect": (("rater",), vector(draws, "rater_effect")),
+        "slot_effect": (("slot",), vector(draws, "slot_effect")),
+    }
+    for name in ("var_cases", "var_item_rater", "item_share", "cut_var"):
+        arrays[name] = ((), draws[name].to_numpy())
+    if model.by_rater:
+        arrays["rater_cut"] = (("rater", "boundary"), _rater_cut(model, draws))
+    if model.has_rates:
+        rate = vector(draws, "rate").reshape(draws.height, boundaries, -1).swapaxes(1, 2)
+        arrays["rate"] = (("lean_slot", "boundary"), rate)
+    return _dataset(arrays, chains)
 
 
 def sampler_statistics(draws: pl.DataFrame, chains: int) -> xr.Dataset:
-    columns = {
-        "lp": pl.col("lp__"),
-        "acceptance_rate": pl.col("accept_stat__"),
-        "step_size": pl.col("stepsize__"),
-        "tree_depth": pl.col("treedepth__").cast(pl.Int32),
-        "n_steps": pl.col("n_leapfrog__").cast(pl.Int32),
-        "diverging": pl.col("divergent__") > 0,
-        "energy": pl.col("energy__"),
-    }
-    return xr.Dataset({c.name: _by_chain(c.to_numpy(), chains) for c in draws.select(**columns)})
-
-
-def vector(draws: pl.DataFrame, name: str) -> Floats:
-    return draws.select(rf"^{name}\.\d+$").to_numpy()
-
-
-def _by_chain(values: Floats, chains: int, *dimensions: str) -> xr.DataArray:
-    shaped = values.reshape(chains, -1, *values.shape[1:])
-    return xr.DataArray(shaped, dims=["chain", "draw", *dimensions])
-
-
-def _variances(model: Model, draws: pl.DataFrame) -> dict[str, Floats]:
-    cases, item_share = draws["var_cases"].to_numpy(), draws["item_share"].to_numpy()
-    variances = {"cases": cases}
-    if model.has_split:
-        variances |= {"patient": cases * (1 - item_share), "item": cases * item_share}
-    present = {
-        "rater": model.raters > 1,
-        "item_rater": model.has_item_rater,
-        "drift": model.has_drift,
-    }
-    return variances | {name: draws[f"var_{name}"].to_numpy() for name in present if present[name]}
-
-
-def _reliability(model: Model, draws: pl.DataFrame) -> dict[str, Floats]:
-    cases, item_rater, new_raters, drift = (
-        draws[f"var_{name}"].to_numpy() for name in ("cases", "item_rater", "rater", "drift")
+    columns = draws.select(
+        lp="lp__",
+        acceptance_rate="accept_stat__",
+        step_size="stepsize__",
+        tree_depth=pl.col("treedepth__").cast(pl.Int32),
+        n_steps=pl.col("n_leapfrog__").cast(pl.Int32),
+        diverging=pl.col("divergent__") > 0,
+        energy="energy__",
     )
-    cut, rater = vector(draws, "cut"), vector(draws, "rater_effect")
-    noise = 1 + drift
+    return _dataset({column.name: ((), column.to_numpy()) for column in columns}, chains)
+
+
+def _dataset(arrays: Arrays, chains: int) -> xr.Dataset:
+    return xr.Dataset(
+        {
+            name: (("chain", "draw", *dimensions), values.reshape(chains, -1, *values.shape[1:]))
+            for name, (dimensions, values) in arrays.items()
+        }
+    )
+
+
+def _effects(model: Model, draws: pl.DataFrame) -> Arrays:
+    """In the covariates' own units."""
+    arrays: Arrays = {}
+    if model.covariates.count:
+        arrays["score_effect"] = (("score_term",), vector(draws, "effect") / model.covariates.scale)
+    if model.by_item and model.lean_covariates.count:
+        effect = vector(draws, "lean_effect") / model.lean_covariates.scale
+        arrays["lean_effect"] = (("lean_term",), effect)
+    return arrays
+
+
+def _profiles(model: Model, draws: pl.DataFrame, variances: Variances) -> Arrays:
+    arrays: Arrays = {}
+    severity = vector(draws, "rater_mean")
     if model.raters > 1:
-        between = {"new": new_raters, "these": rater.var(axis=1, ddof=1)}
-    else:
-        between = {"new" if model.has_inter else "these": np.zeros_like(cases)}
-
-    values = {}
-    for raters, var_rater in between.items():
-        total = cases + var_rater + item_rater + noise
-        if model.has_inter:
-            values[f"icc_inter_{raters}"] = cases / total
+        arrays["severity"] = (("rater",), severity - severity.mean(axis=1, keepdims=True))
+    if later := _later_slots(model):
+        effect = vector(draws, "slot_effect")
+        first = np.searchsorted(model.slot_rater, model.slot_rater[later])
+        arrays["read_drift"] = (("later_slot",), effect[:, later] - effect[:, first])
+    if model.by_rater:
+        place = _rater_cut(model, draws) - severity[:, :, None]
+        against_others = (
+            (place - place.mean(axis=1, keepdims=True)) * model.raters / (model.raters - 1)
+        )
+        arrays["noise"] = (("rater",), np.exp(vector(draws, "log_noise")))
+        arrays["boundary_shift"] = (("rater", "boundary"), against_others)
         if model.has_intra:
-            values[f"icc_intra_{raters}"] = 1 - noise / total
-    raters = list(between)[-1]
-    if model.has_inter:
-        values[f"agreement_inter_{raters}"], values[f"kappa_quadratic_inter_{raters}"] = (
-            implied_agreement(cut, rater, cases, item_rater + noise, same_rater=False)
-        )
-    if model.has_intra:
-        values["icc_intra_within"] = 1 - noise / (cases + item_rater + noise)
-        values[f"agreement_intra_{raters}"], values[f"kappa_quadratic_intra_{raters}"] = (
-            implied_agreement(cut, rater, cases + item_rater, noise, same_rater=True)
-        )
-    return values
+            arrays["repeatability"] = (("rater",), variances.repeatability())
+    return arrays
 
 
-def _lower_share(model: Model, draws: pl.DataFrame) -> Floats:
+def _rater_cut(model: Model, draws: pl.DataFrame) -> Floats:
+    return vector(draws, "rater_cut").reshape(draws.height, model.raters, -1)
+
+
+def _later_slots(model: Model) -> list[int]:
+    """Each rater's reads after the first."""
+    rater = model.slot_rater
+    few = np.bincount(rater) <= MOST_COMPARED
+    later = (rater[1:] == rater[:-1]) & few[rater[1:]] & model.has_drift
+    return [int(slot) + 1 for slot in np.flatnonzero(later)]
+
+
+def _leans(model: Model, draws: pl.DataFrame) -> Arrays:
+    if not len(model.lean_slots):
+        return {}
+    lean = expit(vector(draws, "logit_lean"))
+    arrays: Arrays = {"lean": (("lean_slot",), lean)}
+    if not model.by_rater:
+        arrays["lower_share"] = (("lean_slot",), _lower_share(model, draws, lean))
+        if pairs := _compared_leans(model):
+            first, second = np.array(pairs).T
+            arrays["lean_difference"] = (("contrast",), lean[:, first] - lean[:, second])
+    return arrays
+
+
+def _lower_share(model: Model, draws: pl.DataFrame, lean: Floats) -> Floats:
     """Of the bridges that each slot gave, the expected share whose stage is the lower one."""
-    spread = np.sqrt(1 + draws["var_cases"].to_numpy() + draws["var_item_rater"].to_numpy())
-    cut, effect, lean = (vector(draws, name) for name in ("cut", "slot_effect", "lean"))
+    spread = np.sqrt(draws["var_score"].to_numpy() + sum(Variances(model, draws).explained))
+    cut, effect = vector(draws, "cut"), vector(draws, "slot_effect")
     shares = []
     for place, slot in enumerate(model.lean_slots):
         stage = np.diff(ndtr((cut - effect[:, [slot]]) / spread[:, None]), prepend=0, append=1)
@@ -129,14 +151,12 @@ def _lower_share(model: Model, draws: pl.DataFrame) -> Floats:
 def _compared_leans(model: Model) -> list[tuple[int, int]]:
     """A rater's later read against an earlier one, and two raters at the same read."""
     rater, read = model.slot_rater[model.lean_slots], model.slot_read[model.lean_slots]
-    few_raters = len(set(rater)) <= MOST_RATERS_COMPARED
-    few_reads = np.bincount(rater) <= MOST_RATERS_COMPARED
+    groups = [np.flatnonzero(rater == one) for one in np.unique(rater)]
+    if len(groups) <= MOST_COMPARED:
+        groups += [np.flatnonzero(read == one) for one in np.unique(read)]
     return [
         (later, earlier)
-        for earlier, later in combinations(range(len(rater)), 2)
-        if (
-            few_reads[rater[later]]
-            if rater[earlier] == rater[later]
-            else few_raters and read[earlier] == read[later]
-        )
+        for group in groups
+        if len(group) <= MOST_COMPARED
+        for earlier, later in combinations(group.tolist(), 2)
     ]

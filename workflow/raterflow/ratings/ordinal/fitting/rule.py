@@ -21,7 +21,7 @@ class Rule:
     fineness: int
     """How many times finer the grid of linked items is."""
     patient_stride: int
-    """A patient's effect takes every so-manyth point of that grid."""
+    """A patient's effect takes every so-manyth point of that grid; 0 without such effects."""
     sharpness: float
     """Reads times var(item x rater): how narrow a cell's integrand is."""
     reach: float = 5.0
@@ -57,33 +57,36 @@ class Rule:
             self,
             step=self.step / 1.4,
             fineness=self.fineness + (self.patient_stride == 1 and self.fineness < MOST_FINENESS),
-            patient_stride=max(1, self.patient_stride * 2 // 3),
+            patient_stride=ceil(self.patient_stride / 2),
             sharpness=self.sharpness and 1.5 * self.sharpness + 0.5,
             reach=self.reach + 0.7,
             tolerance=self.tolerance / 100,
         )
 
 
-def rule_for(model: Model, var_cases: Floats, var_item_rater: Floats, item_share: Floats) -> Rule:
-    """The rule for variances like these draws."""
+def rule_for(model: Model, spread: Floats, quantile: float = 1) -> Rule:
+    """The rule that is fine enough for this share of some draws of the program's `spread`."""
+    var_cases, var_item_rater, item_share = spread.T
     sizes, size_place = np.unique(model.cell_size, return_inverse=True)
     cells = np.zeros((len(model.item_size), len(sizes)))
     np.add.at(cells, (model.cell_item, size_place), 1)
     # The precision of a well-rated item's score, in SDs of all items' scores, at each draw
     information = np.quantile(cells @ (1 / (var_item_rater + 1 / sizes[:, None])), 0.99, axis=0)
     precision = var_cases * information
-    step = STEP_IN_SDS / np.sqrt(1 + np.quantile(precision, 0.8))
+    step = STEP_IN_SDS / np.sqrt(1 + np.quantile(precision, quantile))
     sharpness = float(np.quantile(model.cell_size, 0.99, method="higher"))
-    sharpness *= float(np.quantile(var_item_rater, 0.8))
+    sharpness *= float(np.quantile(var_item_rater, quantile))
     if not model.has_split:
-        return Rule(step, 1, 1, sharpness)
+        return Rule(step, 1, 0, sharpness)
 
     item_precision = precision + 1 / np.maximum(item_share, 1e-9)
     patient_precision = 1 + model.patient_size.max() * (1 - item_share) / (
         item_share + 1 / precision
     )
-    patient_step = STEP_IN_SDS / np.sqrt(np.quantile(patient_precision, 0.8))
-    item_step = max(STEP_IN_SDS / np.sqrt(np.median(item_precision)), step / MOST_FINENESS)
+    patient_step = STEP_IN_SDS / np.sqrt(np.quantile(patient_precision, quantile))
+    item_step = max(
+        STEP_IN_SDS / np.sqrt(np.quantile(item_precision, quantile**3)), step / MOST_FINENESS
+    )
     # A few linked items add little error, and are not worth a second grid.
     slack = 1.3 if model.item_is_linked.sum() < 100 else 1
     fineness = ceil(step / min(item_step, patient_step) / slack)

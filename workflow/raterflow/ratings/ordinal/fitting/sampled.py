@@ -3,7 +3,8 @@
 import numpy as np
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats, StanData
-from raterflow.ratings.ordinal.fitting.labels import label_data, rating_leans
+from raterflow.ratings.ordinal.fitting.bridging import Bridging
+from raterflow.ratings.ordinal.fitting.labels import Scores, label_data
 from raterflow.ratings.ordinal.fitting.model import Model
 from raterflow.ratings.ordinal.fitting.parameters import rough_start
 
@@ -16,19 +17,16 @@ NO_INTEGRAL: StanData = {
 
 def sampled_data(model: Model) -> StanData:
     ratings = len(model.label)
-    data, column = label_data(
-        model, model.label, np.arange(ratings), rating_leans(model), _rough_z(model)[model.item]
-    )
+    scores = Scores(model.slot, model.covariates.profile, _rough_z(model)[model.item])
+    data = label_data(model, scores, model.label, np.arange(ratings), Bridging(model).rating_lean)
     linked = model.patient_size > 1
     patient = np.where(linked, np.cumsum(linked), linked.sum() + 1)
     return NO_INTEGRAL | data | {
-        "score_slot": model.slot + 1,
         "nodes": 1,
         "node": [0.0],
         "node_weight": [1.0],
         "most_reads": 1,
         "cells_with_read": [ratings],
-        "cell_label": column,
         "sampled_patients": int(linked.sum()),
         "sampled_items": len(model.item_size),
         "sampled_cells": len(model.cell_size) * model.has_item_rater,

@@ -18,7 +18,7 @@ from raterflow.ratings.ordinal.fitting.program import Program, as_start, read_ou
 CHAINS = 4
 MOST_DRAWS = 16_000
 MOST_DENSE_PARAMETERS = 1_000
-SAMPLED_EFFECTS = ("patient_z", "item_z", "cell_z")
+SAMPLED_EFFECTS = ("patient_z", "item_z", "cell_z", "lean_patient_z", "lean_item_z")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ def sample(
         dense = len(start.names) <= MOST_DENSE_PARAMETERS
         # The metric is known already, so warm-up only has to find the step size.
         options: StanData = {
-            "inits": [as_start(start.names, point) for point in start.draws[:: len(start.draws) // CHAINS]],
+            "inits": [
+                as_start(start.names, point) for point in start.draws[:: len(start.draws) // CHAINS]
+            ],
             "metric": "dense_e" if dense else "diag_e",
             "inv_metric": start.covariance if dense else np.diag(start.covariance),
             "step_size": 0.3,
@@ -55,7 +57,7 @@ def sample(
             "adapt_step_size": effort.warmup,
         }
     else:
-        options = {"inits": start}
+        options = {"inits": {name: value for name, value in start.items() if np.size(value)}}
     # Divergences and poor mixing are for the diagnosis to report.
     logging.getLogger("cmdstanpy").disabled = True
     with tempfile.TemporaryDirectory(dir=program.folder) as folder:

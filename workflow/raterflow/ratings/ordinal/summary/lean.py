@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from raterflow.ratings.ordinal.plan import natural_order
+from raterflow.ratings.ordinal.order import natural_order
 from raterflow.ratings.ordinal.summary.posterior import Row, described, probability_of_direction
 from raterflow.ratings.ordinal.summary.stored import Treatment
 
@@ -22,7 +22,7 @@ def preference_rows(treatment: Treatment, interval: float) -> Iterator[Row]:
             | {f"share_{name}": value for name, value in share.items()}
             | {
                 "pd": probability_of_direction(lean - 0.5),
-                "bridges": treatment.fits[0].bridges[slot],
+                "bridges": treatment.fits[0].model.label_counts[slot, 1::2].sum(),
             }
         )
 
@@ -63,7 +63,7 @@ def contrast_rows(treatment: Treatment, interval: float) -> list[Row]:
 
 def _slots(treatment: Treatment) -> Iterator[tuple[int, int, Row]]:
     """Each p's place among them, its slot and its keys, in order of rater and read."""
-    if treatment.names("lean"):
+    if "lean" in treatment.names("lean"):
         fit = treatment.fits[0]
         slots = enumerate(fit.posterior["lean_slot"].values)
         for place, slot in sorted(slots, key=lambda pair: _order(fit.plan.slots[pair[1]])):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from raterflow.ratings.ordinal.plan import reason_for_no_fit
+from raterflow.ratings.ordinal.plan import MOST_PROFILED_RATERS, groups_of, reason_for_no_fit
 from raterflow.ratings.ordinal.summary.posterior import Row
 from raterflow.ratings.ordinal.summary.stored import Treatment
 from raterflow.ratings.recode import methods_for, recode
@@ -27,10 +27,8 @@ def diagnostic_rows(treatment: Treatment) -> Iterator[Row]:
         facts = fit.diagnostics
         problem = " and ".join(facts["problems"])
         yield treatment.keys | facts | {
-            "replicate": fit.plan.replicate + 1 if treatment.method == "random" else 0,
-            "variant": "",
-                "group": "",
-                "draws": facts["chains"] * facts["draws"],
+            "replicate": fit.plan.replicate + 1 if len(treatment.fits) > 1 else 0,
+            "draws": facts["chains"] * facts["draws"],
             "problem": problem and f"After {facts['attempts']} runs of the sampler, {problem}.",
             "advice": problem and ADVICE,
             "fit": fit.folder.name,
@@ -43,7 +41,7 @@ def note_rows(
     def note(method: str, kind: str, text: str) -> Row:
         return {"scale": scale, "method": method, "kind": kind, "text": text}
 
-    fitted = {treatment.method: treatment for treatment in treatments if treatment.scale == scale}
+    fitted = {treatment.method: treatment for treatment in treatments if not treatment.variant}
     methods = methods_for(readers, study.ratings.methods)
     for method in methods:
         if method not in fitted:
@@ -59,6 +57,22 @@ def note_rows(
             "Agreement is nearly perfect. The data show that the ICC is high, but how close to 1 "
             "it is, and the sizes of the variances, lean on the priors.",
         )
+    if study.ratings.rater_profiles and shown.fits[0].model.raters > MOST_PROFILED_RATERS:
+        yield note(
+            "",
+            "many_raters",
+            f"With more than {MOST_PROFILED_RATERS} raters, profiles leave out each rater's own "
+            "cut points and noise.",
+        )
+    planned = {(treatment.variant, treatment.group) for treatment in treatments}
+    for grouping, groups in groups_of(readers, study).items():
+        if left_out := [group for group in groups if (grouping, group) not in planned]:
+            yield note(
+                "",
+                f"no_fit_by_{grouping}",
+                f"There is no ICC for the {grouping} {', '.join(left_out)} by itself: too few of "
+                "its items were rated twice, or all its ratings are the same.",
+            )
     used = {*readers["low"].unique(), *readers["high"].unique()}
     levels = study.ratings.scales[scale].levels
     if unused := [level for n, level in enumerate(levels) if n not in used]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 import xarray as xr
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats
@@ -24,26 +25,41 @@ class StoredFit:
         return dict(json.loads((self.folder / "diagnostics.json").read_bytes()))
 
     @cached_property
+    def model(self) -> Model:
+        return Model(self.plan.model_input)
+
+    @cached_property
     def posterior(self) -> xr.Dataset:
         return xr.load_dataset(self.folder / "draws.nc", group="posterior", engine="h5netcdf")
 
     @cached_property
-    def bridges(self) -> list[int]:
-        """How many bridges each slot gave."""
-        return list(Model(self.plan.model_input).label_counts[:, 1::2].sum(axis=1))
+    def cases(self) -> xr.Dataset:
+        """Values for each patient and each item; empty where they could not be worked out."""
+        return xr.load_dataset(self.folder / "draws.nc", group="cases", engine="h5netcdf")
+
+    @property
+    def raters(self) -> list[str]:
+        return list(dict.fromkeys(rater for rater, _ in self.plan.slots))
 
     def draws(self, name: str) -> Floats:
         """A row for each draw of each chain."""
         values = self.posterior[name].to_numpy()
         return values.reshape(-1, *values.shape[2:])
 
+    def by_patient(self, *names: str) -> pl.DataFrame:
+        patients = self.plan.items["patient"].unique(maintain_order=True)
+        values = {name: self.cases[name].to_numpy() for name in names}
+        return pl.DataFrame({"patient": patients} | values).sort("patient")
+
 
 @dataclass(frozen=True)
 class Treatment:
-    """The fits of one scale under one method: several for `random`, and otherwise one."""
+    """The fits of one model: several for the replicates of `random`, and otherwise one."""
 
     scale: str
     method: str
+    variant: str
+    group: str
     fits: list[StoredFit]
 
     @property
@@ -52,12 +68,13 @@ class Treatment:
 
     @property
     def keys(self) -> dict[str, str]:
-        return {"scale": self.scale, "visit": "", "method": self.method}
+        visit = self.group if self.variant == "visit" else ""
+        names = {"scale": self.scale, "method": self.method, "visit": visit}
+        return names | {"variant": self.variant, "group": self.group}
 
     def names(self, *prefixes: str) -> list[str]:
-        return [
-            name for name in self.fits[0].diagnostics["quantities"] if name.startswith(prefixes)
-        ]
+        reported = self.fits[0].diagnostics["quantities"]
+        return [name for name in reported if name.startswith(prefixes)]
 
     def draws(self, name: str) -> Floats:
         """The draws of all replicates, equally many from each."""
@@ -72,7 +89,8 @@ class Treatment:
 
 
 def treatments(fits: list[tuple[PlannedFit, Path]]) -> list[Treatment]:
-    groups: dict[tuple[str, str], list[StoredFit]] = {}
+    groups: dict[tuple[str, str, str, str], list[StoredFit]] = {}
     for plan, folder in fits:
-        groups.setdefault((plan.scale, plan.method), []).append(StoredFit(plan, folder))
-    return [Treatment(scale, method, group) for (scale, method), group in groups.items()]
+        key = (plan.scale, plan.method, plan.variant, plan.group)
+        groups.setdefault(key, []).append(StoredFit(plan, folder))
+    return [Treatment(*key, group) for key, group in groups.items()]
