@@ -13,7 +13,7 @@ def test_the_findings_come_with_the_answer(bridged_and_explained, tmp_path):
     for phrase in (
         "0.81 ICC, new raters",
         "Raters C gives higher stages.",
-        "the one to quote. Hedges fit better.",
+        "the one to quote. Cross-validation favours hedges.",
         "digital minus that of glass is −0.01 (−0.09 to 0.07) for new raters and −0.01 (−0.03 to",
         "margin of 0.05, non-inferiority is demonstrated for these raters, but not for new raters.",
         "A narrower prior (rater_sd) would move the inter-rater ICC from 0.81 to 0.84.",
@@ -33,6 +33,7 @@ def test_the_detail_is_in_the_results_and_the_methods(bridged_and_explained, tmp
         "C * 0.90 (0.80 to 1.00) 1.03",
         "week 1 0 A: 2; B: 3 2 (50%) 50%",
         "The first 10 of 40.",
+        "Hedges fit better.",
         "1 lies outside the model's 95% intervals with shared cut points, and none with own",
     ):
         assert phrase in results

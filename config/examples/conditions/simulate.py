@@ -10,8 +10,17 @@ from raterflow.ratings.simulate import Truth, simulate, true_stages
 from raterflow.ratings.table import IS_BRIDGE
 
 SEED = 1
-RATERS = "ABCD"
-GLASS = Truth(patients=120, items=120, reads=1, rater_sd=0, drift_sd=0, severity=(0, 0, 0.8, 0))
+RATERS = "ABC"
+GLASS = Truth(
+    patients=70,
+    items=70,
+    raters=3,
+    reads=1,
+    patient_sd=2.2,
+    rater_sd=0,
+    drift_sd=0,
+    severity=(0, 0, 1),
+)
 MEDIA = {"glass": GLASS, "digital": replace(GLASS, noise=1.05)}
 
 
@@ -23,7 +32,7 @@ def ratings() -> pl.DataFrame:
         simulate(truth, SEED, occasion=occasion).select(
             biopsy="B" + pl.col("item").str.zfill(3),
             age=pl.lit(pl.Series(ages)).gather(pl.col("item").cast(int) - 1),
-            pathologist=pl.col("rater").replace(list("1234"), list(RATERS)),
+            pathologist=pl.col("rater").replace(list("123"), list(RATERS)),
             medium=pl.lit(medium),
             stage=stage.otherwise(pl.col("low").cast(pl.String)),
         )

@@ -29,10 +29,11 @@ def label_use(scale: ScaleResults) -> Figure | None:
     frame = frame.with_columns(x=pl.col("label").replace_strict(labels, range(len(labels))))
     variants = frame["variant"].unique().sort()
     step = -(-len(labels) // _MAX_TICKS)
-    ticks = style.labels(labels, 12)[::step]
+    ticks = style.labels(labels[::step], 15)
     turn = 90 if max(map(len, ticks)) * len(ticks) > 40 else 0
-    height = (1.55 if len(raters) > 2 else 2.1) + 0.5 * bool(turn)
-    figure, panels = style.panels(len(raters), height, sharey=True)
+    across = 4 if len(raters) > 4 and sum(map(len, ticks)) <= 7 else 2
+    height = (1.55 if len(raters) > across else 2.1) + 0.5 * bool(turn)
+    figure, panels = style.panels(len(raters), height, across, sharey=True)
     keys: dict[str, Artist] = {}
     for axes, rater, name in zip(panels, raters, style.labels(raters, 30), strict=True):
         own = frame.filter(rater=rater)

@@ -10,16 +10,16 @@ from raterflow.report.rater_tables import TRAITS, notable_raters, series
 from raterflow.report.scale import ScaleResults
 
 MAX_RATERS = 15
-_MAX_BOUNDARIES = 5
+_MAX_BOUNDARIES = 4
 _MAX_DRIFTS = 2
 _TYPICAL = {"severity": 0, "noise": 1, "lean": 0.5, "boundary": 0, "drift": 0}
 _ENDS = {
-    "severity": "← lower stages   higher →",
-    "noise": "← steadier   noisier →",
+    "severity": "← lower stages | higher →",
+    "noise": "← steadier | noisier →",
     "repeatability": "own intra-rater ICC",
     "bridge_rate": "bridges among ratings",
-    "lean": "← means higher   lower →",
-    "boundary": "← sooner   later →",
+    "lean": "← means higher | lower →",
+    "boundary": "← sooner | later →",
 }
 
 
@@ -35,16 +35,13 @@ def profiles(scale: ScaleResults) -> Figure | None:
     drifts = series(scale, "drift", _MAX_DRIFTS)
     lines = [
         traits,
-        {
-            q: f"Boundary {s}" if len(s) <= 4 else s
-            for q, s in zip(cuts, style.labels([*cuts.values()]), strict=True)
-        },
+        {quantity: _boundary_title(label) for quantity, label in cuts.items()},
         bridging | dict.fromkeys(drifts, "Drift"),
     ]
     lines = [line for line in lines if line]
     if sum(map(len, lines)) <= 4:
         lines = [{quantity: title for line in lines for quantity, title in line.items()}]
-    ends = _ENDS | dict(zip(drifts, style.labels([*drifts.values()], 24), strict=True))
+    ends = _ENDS | dict(zip(drifts, style.labels([*drifts.values()], 28), strict=True))
 
     figure = style.blank(len(lines) * (0.95 + 0.15 * len(raters)))
     rows = figure.add_gridspec(len(lines), hspace=0.08)
@@ -64,6 +61,12 @@ def profiles(scale: ScaleResults) -> Figure | None:
             if column == 0:
                 axes.set_yticks(range(len(raters)), style.labels(raters))
     return figure
+
+
+def _boundary_title(label: str) -> str:
+    if len(label) <= len("F0|F1"):
+        return f"Boundary {label}"
+    return "|\n".join(style.labels([level], 10)[0] for level in label.split("|", 1))
 
 
 def _draw(axes: Axes, rows: pl.DataFrame, kind: str) -> None:

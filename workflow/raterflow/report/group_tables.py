@@ -43,7 +43,7 @@ def covariate_effects(scale: ScaleResults) -> Table:
 def adjusted_icc(scale: ScaleResults) -> Table:
     rows = []
     plain = scale.rows("reliability", method=scale.headline, rater="").filter(_PLAIN_ICCS)
-    for row in plain.to_dicts():
+    for row in plain.sort("quantity", "raters").to_dicts():
         if adjusted := scale.modelled(f"{row['quantity']}_adjusted", raters=row["raters"]):
             rows.append(Row([wording.icc_name(row), estimate(row), estimate(adjusted)]))
     return Table(
@@ -91,7 +91,7 @@ def _by_group(scale: ScaleResults, grouping: str) -> Table:
 
 def contrasts_of(scale: ScaleResults, grouping: str) -> pl.DataFrame:
     frame = scale.rows("group_comparison", grouping=grouping).filter(_PLAIN_ICCS)
-    return in_natural_order(frame, ["group", "versus"])
+    return in_natural_order(frame.sort("quantity", "raters"), ["group", "versus"])
 
 
 def between_conditions(scale: ScaleResults) -> Table:
@@ -104,9 +104,10 @@ def between_visits(scale: ScaleResults) -> Table:
 
 def _between(scale: ScaleResults, grouping: str) -> Table:
     frame, rows = contrasts_of(scale, grouping), []
+    unit = "patient" if scale.study.ratings.has_id("patient") else "item"
     for part in frame.partition_by("group", "versus"):
         shared = part["shared_patients"][0]
-        pairing = f"paired by {wording.counted(shared, 'patient')}" if shared else "unpaired"
+        pairing = f"paired by {wording.counted(shared, unit)}" if shared else "unpaired"
         rows.append(heading(f"{part['group'][0]} minus {part['versus'][0]}, {pairing}"))
         for row in part.to_dicts():
             cells = [wording.icc_name(row), precise(row["median"]), span(row, precise)]

@@ -41,7 +41,7 @@ def insights_of(scale: ScaleResults) -> list[Insight]:
 def _comparisons(contrasts: pl.DataFrame) -> list[str]:
     """A line for each pair, on the inter-rater ICC if there is one."""
     return [
-        _comparison(pair.filter(pl.col("quantity") == pl.min("quantity")).sort("raters").to_dicts())
+        _comparison(pair.filter(pl.col("quantity") == pl.min("quantity")).to_dicts())
         for pair in contrasts.partition_by("group", "versus")
     ]
 

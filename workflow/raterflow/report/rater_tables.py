@@ -16,6 +16,12 @@ TRAITS = {
     "bridge_rate": "Bridge rate",
     "lean": "Lean",
 }
+_MEANINGS = {
+    "severity": "Severity is the distance from the panel's mean, in SDs of the noise; higher means "
+    "higher stages.",
+    "noise": "Noise is 1 for a typical rater.",
+    "repeatability": "Repeatability is the rater's own intra-rater ICC.",
+}
 MOST_DOUBTFUL = 10
 _MOST_ACROSS = 5
 _MOST_RATINGS = 90
@@ -25,9 +31,10 @@ _STAR = "* Stands out, allowing for the number of comparisons."
 
 def notable_raters(scale: ScaleResults, most: int) -> list[str]:
     """Everyone in natural order or, of too many, the standouts and the extremes by severity."""
+    everyone = scale.rows("raters")["rater"].unique()
+    if len(everyone) <= most:
+        return wording.naturally(everyone)
     severities = scale.rows("raters", quantity="severity")
-    if severities.height <= most:
-        return wording.naturally(severities["rater"])
     named = pl.col("rater").is_in(scale.rows("raters", stands_out=True)["rater"].implode())
     # By the end of the interval that is nearer 0: a rater of few items is uncertain, not extreme.
     clear = pl.max_horizontal("lower", -pl.col("upper"))
@@ -51,16 +58,13 @@ def series(scale: ScaleResults, kind: str, most: int) -> dict[str, str]:
 
 
 def profiles(scale: ScaleResults) -> Table:
-    note = (
-        "Severity is the rater's distance from the panel's mean, in SDs of the noise; higher means "
-        "higher stages. Noise is 1 for a typical rater. Repeatability is the rater's own "
-        "intra-rater ICC."
-    )
+    present = scale.rows("raters")["quantity"]
+    note = " ".join(text for quantity, text in _MEANINGS.items() if quantity in present)
     return _by_rater(scale, "Each rater's profile", TRAITS, note)
 
 
 def boundaries(scale: ScaleResults) -> Table:
-    note = "Positive where the rater needs more than the others do to cross the boundary."
+    note = "Positive where the rater needs more than the others do to cross it, severity included."
     shown = series(scale, "boundary", _MOST_ACROSS)
     return _by_rater(scale, "Where each rater puts each boundary", shown, note)
 
@@ -94,7 +98,7 @@ def _trait(row: Record) -> str:
 
 def rater_model(scale: ScaleResults) -> Table:
     rows = []
-    for row in scale.rows("rater_model").to_dicts():
+    for row in scale.rows("rater_model").sort("quantity", "raters").to_dicts():
         if name := wording.icc_name(row):
             shared = scale.modelled(row["quantity"], row["method"], row["raters"])
             rows.append(Row([name, estimate(shared), estimate(row)]))
