@@ -31,6 +31,7 @@ ratings:
     fibrosis: {column: stage, levels: [0, 1, 2, 3]}
     steatosis: {column: fat, levels: [0, 1, 2]}
   methods: [down, up]
+  rater_profiles: false
 """
 """Three fits: fibrosis has bridges, and steatosis has none."""
 

@@ -30,7 +30,7 @@ def recode(ratings: pl.DataFrame, method: str, seed: int, replicate: int = 0) ->
     if method == "random":
         category = low + _coin(ratings, seed, replicate)
     elif method == "consensus":
-        lean = _median_of_other_readers(ratings) - (low + high) / 2
+        lean = pl.lit(ratings.select(_side_of_other_readers(ratings)).to_series())
         # A fair coin settles ties and lone raters, so that neither direction is favoured.
         category = pl.when(lean > 0).then(high).when(lean < 0).then(low)
         category = category.otherwise(low + _coin(ratings, seed, replicate))
@@ -50,19 +50,21 @@ def _coin(ratings: pl.DataFrame, seed: int, replicate: int) -> pl.Expr:
     return pl.lit(pl.zeros(ratings.height, pl.Int16, eager=True).scatter(bridges, tosses))
 
 
-def _median_of_other_readers(ratings: pl.DataFrame) -> pl.Expr:
-    """For each bridge, the median of the item's ratings by other readers."""
+def _side_of_other_readers(ratings: pl.DataFrame) -> pl.Expr:
+    """Positive where the median of the item's other readers lies above a rating's middle."""
+    label, is_reader = pl.col("low") + pl.col("high"), pl.col("role") == "reader"
     # Where raters have no names, each rating stands for one.
-    who = pl.when(pl.col("rater") == "").then(pl.col("row").cast(pl.String)).otherwise("rater")
-    rows = ratings.with_row_index("row").with_columns(who=who)
-    others = rows.filter(pl.col("role") == "reader").select(
-        *ITEM, other="who", middle=(pl.col("low") + pl.col("high")) / 2
-    )
-    medians = (
-        rows.filter(IS_BRIDGE)
-        .join(others, on=ITEM)
-        .filter(pl.col("who") != pl.col("other"))
-        .group_by("row")
-        .agg(pl.col("middle").median())
-    )
-    return pl.lit(rows.join(medians, on="row", how="left", maintain_order="left")["middle"])
+    own = [*ITEM, "rater", pl.when(pl.col("rater") == "").then(pl.int_range(pl.len())).alias("row")]
+
+    def among_others(condition: pl.Expr) -> pl.Expr:
+        counted = (is_reader & condition).cast(pl.Int32).sum()
+        return counted.over(ITEM) - counted.over(own)
+
+    def at_place(place: pl.Expr) -> pl.Expr:
+        """The label at this place, from 0, among the others' sorted labels."""
+        return pl.sum_horizontal(among_others(label <= n) <= place for n in range(highest))
+
+    highest = max(1, ratings.select(label.max()).item() or 0)
+    others = among_others(pl.lit(True))
+    middles = at_place((others - 1) // 2) + at_place(others // 2)
+    return pl.when(others > 0).then(middles.cast(pl.Int32) - 2 * label)

@@ -90,8 +90,8 @@ class Integrator:
     def _rules(self, cloud: Cloud) -> Iterator[Rule]:
         """Ever finer. A posterior with long tails needs a rule for its widest points."""
         spread = vector(self.program.generate(cloud.frame), "spread")
-        yield rule_for(self.model, spread, quantile=0.8)
-        yield (rule := rule_for(self.model, spread, quantile=1))
+        for quantile in (0.8, 0.95, 1):
+            yield (rule := rule_for(self.model, spread, quantile))
         for _ in range(3):
             yield (rule := rule.refined())
 

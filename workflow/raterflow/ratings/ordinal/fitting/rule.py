@@ -90,4 +90,6 @@ def rule_for(model: Model, spread: Floats, quantile: float = 1) -> Rule:
     # A few linked items add little error, and are not worth a second grid.
     slack = 1.3 if model.item_is_linked.sum() < 100 else 1
     fineness = ceil(step / min(item_step, patient_step) / slack)
-    return Rule(step, fineness, max(1, int(0.8 * patient_step * fineness / step)), sharpness)
+    # A patient's points cost little, so they are spaced for beyond the most exacting draw.
+    stride = 0.7 * STEP_IN_SDS / np.sqrt(patient_precision.max()) * fineness / step
+    return Rule(step, fineness, max(1, int(stride)), sharpness)
