@@ -21,6 +21,7 @@ rule all:
 include: "workflow/rules/toolchain.smk"
 include: "workflow/rules/ratings.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/coverage.smk"
 
 
 onsuccess:

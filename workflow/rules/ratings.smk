@@ -15,7 +15,7 @@ checkpoint plan:
 rule fit:
     input:
         model=ancient(study.output.model_input("{key}")),
-        executable=ancient(rules.compile.output[0]),
+        executable=ancient(study.executables),
     output:
         study.fit,
     wildcard_constraints:

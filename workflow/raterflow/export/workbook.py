@@ -16,6 +16,7 @@ from raterflow.export.tables import rounded
 from raterflow.ratings import results
 from raterflow.ratings.agreement import results as agreement_results
 from raterflow.ratings.checks import results as check_results
+from raterflow.ratings.continuous import results as continuous_results
 from raterflow.report import study_tables
 from raterflow.report.manuscript import SHEET_NAMES, tables_of
 from raterflow.report.scale import scales_of
@@ -26,7 +27,7 @@ SHEET_ROWS = 1_048_575
 """Excel's limit, less the header. A longer table goes on in further sheets."""
 _CELL_CHARACTERS = 32_767
 
-_SCHEMAS = results.TABLES | agreement_results.TABLES | check_results.TABLES
+_SCHEMAS = results.TABLES | agreement_results.TABLES | check_results.TABLES | continuous_results.TABLES
 _DESCRIPTIONS = {name: schema.description for name, schema in _SCHEMAS.items()} | {
     "ledger": "How many rating cells were used, and how many excluded and why.",
     "repairs": "Cells that were restored, or merged with another spelling.",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from raterflow.figures import intervals, lean, matrices, predictive, profiles, style
+from raterflow.figures import continuous, intervals, lean, matrices, predictive, profiles, style
 from raterflow.figures.record import Figure
 from raterflow.report.scale import scales_of
 from raterflow.study.schema import Study
@@ -37,7 +37,8 @@ def draw_figures(tables: Mapping[str, pl.DataFrame], study: Study, folder: Path)
     records = []
     with style.house_style():
         for scale in scales_of(tables, study):
-            for kind, draw in KINDS.items():
+            kinds = continuous.KINDS if scale.settings.type == "continuous" else KINDS
+            for kind, draw in kinds.items():
                 if figure := draw(scale):
                     svg, png = (folder / f"{scale.slug}_{kind}.{end}" for end in ("svg", "png"))
                     style.save(figure, svg, png)

@@ -12,13 +12,21 @@ from raterflow.pipeline.layout import PROVENANCE
 from raterflow.pipeline.provenance import Provenance, files_match, read_provenance
 from raterflow.toolchain.compile import source_hash
 
-PROGRAM = "ordinal"
+_CONTINUOUS = b'"scale_type":"continuous"'
+_BORROWED = ("arrays", "diagnostics", "program", "sampler")
+"""The modules of ordinal fitting that continuous fits also run."""
 KEY_LENGTH = 16
 KEY_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}"
 
 
+def family_of(model_input: bytes) -> str:
+    """The name of its Stan program, and of its package under `ratings`."""
+    return "continuous" if _CONTINUOUS in model_input else "ordinal"
+
+
 def fit_key(model_input: bytes, cmdstan_version: str) -> str:
-    parts = [hashlib.sha256(model_input).hexdigest(), _fitting_code_hash(), cmdstan_version]
+    code = _fitting_code_hash(family_of(model_input))
+    parts = [hashlib.sha256(model_input).hexdigest(), code, cmdstan_version]
     return files.hash_value(parts)[:KEY_LENGTH]
 
 
@@ -52,8 +60,8 @@ def stored_fits(fits: Path) -> Iterator[tuple[Path, list[Path]]]:
 
 
 @cache
-def _fitting_code_hash() -> str:
-    fitting = bundle.PACKAGE / "ratings" / PROGRAM / "fitting"
-    return files.hash_value(
-        [source_hash(PROGRAM), files.hash_files(fitting, fitting.rglob("[!.]*.py"))]
-    )
+def _fitting_code_hash(family: str) -> str:
+    ratings = bundle.PACKAGE / "ratings"
+    sources = {ratings / "ordinal" / "fitting" / f"{name}.py" for name in _BORROWED}
+    sources |= {*(ratings / family / "fitting").rglob("[!.]*.py")}
+    return files.hash_value([source_hash(family), files.hash_files(ratings, sources)])

@@ -1,6 +1,6 @@
 """Remember the last two different runs, and compare a run with the one before it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,12 @@ class Snapshot:
 
     @classmethod
     def of(
-        cls, ratings: pl.DataFrame, reliability: pl.DataFrame, study: Study, provenance: Provenance
+        cls,
+        ratings: pl.DataFrame,
+        reliability: pl.DataFrame,
+        study: Study,
+        provenance: Provenance,
+        continuous: Iterable[dict[str, Any]] = (),
     ) -> "Snapshot":
         levels = {
             f"{name}\x1f{position}": level
@@ -48,7 +53,8 @@ class Snapshot:
         )
         headlines: Headlines = {}
         # The headline is for new raters wherever the design allows that.
-        for row in rows.sort(pl.col("raters") != "new", maintain_order=True).to_dicts():
+        rows = rows.sort(pl.col("raters") != "new", maintain_order=True)
+        for row in (*rows.to_dicts(), *continuous):
             if (row["scale"], row["quantity"], "new") not in headlines:
                 estimate = Estimate(row["method"], row["median"], row["lower"], row["upper"])
                 headlines[row["scale"], row["quantity"], row["raters"]] = estimate

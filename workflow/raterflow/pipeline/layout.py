@@ -41,6 +41,10 @@ class Output:
         return self.folder / "fits"
 
     @property
+    def coverage(self) -> Path:
+        return self.folder / "coverage_study"
+
+    @property
     def work(self) -> Path:
         """The workflow's own files. Deleting them costs no fit."""
         return self.folder / ".raterflow"
@@ -49,10 +53,9 @@ class Output:
     def runs(self) -> Path:
         return self.work / "runs"
 
-    @property
-    def compiled(self) -> Path:
+    def compiled(self, program: str) -> Path:
         """Names the executable. A rule makes this, so forcing it cannot delete a shared file."""
-        return self.work / "compiled.txt"
+        return self.work / f"compiled-{program}.txt"
 
     def model_input(self, key: str) -> Path:
         return self.work / "models" / f"{key}.json"

@@ -73,6 +73,9 @@ class Session:
         self.key = files.hash_value(request.provenance)[:16]
         self.run = RunFolder(self.output.runs / self.key)
         self.tables = [self.output.table(name) for name in MAIN_TABLES]
+        self.coverage_settings = files.hash_value(
+            [request.study.seed, request.study.interval, request.provenance["code"]]
+        )
         self.fit = fits.seal(self.output.fits / "{key}")
         self._on_cluster = workflow.remote_exec or workflow.resource_settings.nodes is not None
         # A retry on the node itself would have no more memory than the try that failed.
@@ -90,21 +93,25 @@ class Session:
         for folder in (output.folder, output.fits, output.figures, self.tables[0].parent):
             files.remove_partials(folder)
         self._request.write(self.run)
-        if toolchain.is_ready(fits.PROGRAM):
-            executable = str(toolchain.executable_path(fits.PROGRAM))
-            if not output.compiled.is_file() or output.compiled.read_text() != executable:
-                files.write_text(output.compiled, executable)
-        else:
-            files.remove(output.compiled)
+        for program in toolchain.programs():
+            stamp, executable = output.compiled(program), str(toolchain.executable_path(program))
+            if not toolchain.is_ready(program):
+                files.remove(stamp)
+            elif not stamp.is_file() or stamp.read_text() != executable:
+                files.write_text(stamp, executable)
 
     def fits_needed(self, checkpoints: Any) -> list[str]:
         checkpoints.plan.get()
         keys = dict.fromkeys(fit["key"] for fit in files.read_json(self.run.plan))
         seals = [fits.seal(self.output.fits / key) for key in keys]
-        if not all(seal.exists() for seal in seals):
+        pending = [seal.parent.name for seal in seals if not seal.exists()]
+        for program in sorted({name for key in pending for name in self.order(key)["programs"]}):
             # Were finished fits in the graph while this was to run, Snakemake would redo them.
-            checkpoints.compile.get()
+            checkpoints.compile.get(program=program)
         return [str(seal) for seal in seals]
+
+    def executables(self, wildcards: Any) -> list[str]:
+        return [str(self.output.compiled(name)) for name in self.order(wildcards.key)["programs"]]
 
     def outdating(self, wildcards: Any) -> list[str]:
         """Outdates the results even where a single table is the only target. A dry run has none."""
@@ -112,7 +119,7 @@ class Session:
 
     def order(self, key: str) -> Any:
         return files.read_json_or(
-            self.output.fit_order(key), {"label": key, "ratings": 0, "pending": 1}
+            self.output.fit_order(key), {"label": key, "ratings": 0, "programs": [], "pending": 1}
         )
 
     def threads(self, wildcards: Any) -> int:

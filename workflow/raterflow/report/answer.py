@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from raterflow.report import wording
+from raterflow.report.continuous_answer import Continuous
 from raterflow.report.scale import Record, ScaleResults
 
 
@@ -32,6 +33,8 @@ def correlations_of(scale: ScaleResults, scales: Sequence[ScaleResults]) -> list
 
 
 def _finding(scale: ScaleResults, comparison: str) -> Finding | None:
+    if scale.settings.type == "continuous":
+        return _led_by_first(Continuous(scale).headlines(comparison))
     quantity = f"icc_{comparison}"
     iccs = {
         "ICC, new raters": scale.modelled(quantity, raters="new"),
@@ -44,10 +47,14 @@ def _finding(scale: ScaleResults, comparison: str) -> Finding | None:
     if len(scale.settings.levels) > 3:
         observed["Within one stage"] = scale.observed(comparison, "within_one")
     within = {"ICC without severity": scale.modelled(f"{quantity}_within")}
-    rows = {name: row for name, row in (iccs | observed | within).items() if row}
+    return _led_by_first({name: row for name, row in (iccs | observed | within).items() if row})
+
+
+def _led_by_first(rows: dict[str, Record]) -> Finding | None:
     if not rows:
         return None
     measure = next(iter(rows))
     lead = rows.pop(measure)
-    grade = wording.grade(lead["lower"], lead["upper"]) if measure in iccs else ""
+    is_icc = measure.partition(",")[0] == "ICC"
+    grade = wording.grade(lead["lower"], lead["upper"]) if is_icc else ""
     return Finding(measure, lead, grade, rows)

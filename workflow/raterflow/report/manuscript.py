@@ -3,6 +3,7 @@
 from raterflow.report import (
     agreement_tables,
     check_tables,
+    continuous_tables,
     group_tables,
     model_tables,
     rater_tables,
@@ -43,9 +44,11 @@ _BUILDERS = {
     agreement_tables.consensus: "Against consensus",
     agreement_tables.spearman: "Correlations",
 }
-SHEET_NAMES = {build.__name__: name for build, name in _BUILDERS.items()}
+_CONTINUOUS = continuous_tables.BUILDERS | {agreement_tables.spearman: "Correlations"}
+SHEET_NAMES = {build.__name__: name for build, name in (_BUILDERS | _CONTINUOUS).items()}
 
 
 def tables_of(scale: ScaleResults) -> dict[str, Table]:
     """The tables that have something to show, each under its builder's name."""
-    return {build.__name__: table for build in _BUILDERS if (table := finished(build(scale)))}
+    builders = _CONTINUOUS if scale.settings.type == "continuous" else _BUILDERS
+    return {build.__name__: table for build in builders if (table := finished(build(scale)))}

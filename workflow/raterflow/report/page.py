@@ -15,9 +15,10 @@ import yaml
 from raterflow import bundle
 from raterflow.ratings.design import Design, describe, limits_of
 from raterflow.ratings.table import ITEM, readers_of
-from raterflow.report import study_tables, wording
+from raterflow.report import continuous_answer, study_tables, wording
 from raterflow.report.answer import correlations_of, findings_of
 from raterflow.report.check_tables import misses, sensitivities_of
+from raterflow.report.continuous_methods import continuous_methods
 from raterflow.report.insights import insights_of
 from raterflow.report.manuscript import tables_of
 from raterflow.report.model_tables import clear_leans
@@ -85,6 +86,8 @@ def _templates() -> jinja2.Environment:
     )
     environment.globals.update(
         wording=wording,
+        continuous=continuous_answer,
+        continuous_methods=continuous_methods,
         MIXTURES=MIXTURES,
         findings_of=findings_of,
         correlations_of=correlations_of,

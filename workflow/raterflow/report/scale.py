@@ -49,6 +49,8 @@ class ScaleResults:
     @cached_property
     def headline(self) -> str:
         """The method of the headline numbers, whether or not its fit converged."""
+        if self.settings.type == "continuous":
+            return next(iter(self.methods_in("diagnostics")), PLAIN)
         bridged = self.rows("counts", bridge=True)["count"].sum() > 0
         return self.study.ratings.methods[0] if bridged else PLAIN
 

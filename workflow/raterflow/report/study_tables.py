@@ -103,7 +103,7 @@ def diagnostics(scales: Sequence[ScaleResults]) -> Table:
             rows.append(Row([*cells, sum(fits["divergences"])]))
     return Table(
         "The fits",
-        ["Method", "Converged", "Effects", "Draws", "R-hat", "Bulk ESS", "Tail ESS", "Divergences"],
+        ["Method", "Converged", "Route", "Draws", "R-hat", "Bulk ESS", "Tail ESS", "Divergences"],
         rows,
         "R-hat and the effective sample sizes (ESS) are the worst over all reported quantities.",
         "diagnostics",
@@ -121,8 +121,8 @@ def moves(headlines: Sequence["HeadlineChange"]) -> Table:
             moved = f"{change.after.median - change.before.median:+z.3f}".replace("-", "−")
             if change.before.method != change.after.method:
                 moved += f" ({change.before.method} to {change.after.method})"
-        comparison = wording.COMPARISONS.get(change.quantity.removeprefix("icc_"), change.quantity)
+        comparison = wording.COMPARISONS.get(change.quantity.removeprefix("icc_"), "CCC")
         raters = wording.RATERS.get(change.raters, "")
         rows.append(Row([change.scale, comparison, raters, *cells, moved]))
-    columns = ["Scale", "ICC", "For", "Before", "Now", "Change"]
+    columns = ["Scale", "Measure", "For", "Before", "Now", "Change"]
     return Table("How the headline numbers moved", columns, rows, labels=3)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from raterflow.ratings.continuous.catalogue import MODELS
 from raterflow.ratings.ordinal.order import natural_order
 
 TREATMENTS = {
@@ -48,6 +49,8 @@ def grade(lower: float, upper: float) -> str:
 
 
 def method_name(method: str) -> str:
+    if method in MODELS:
+        return MODELS[method].title
     names = {"mixture_published": "Mixture, as published", "mixture_by_item": "Mixture, by item"}
     return names.get(method, method.capitalize())
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from raterflow.ratings.continuous.outline import outline
 from raterflow.ratings.design import Design, describe, limits_of
 from raterflow.ratings.table import COVARIATE_PREFIX, ITEM, readers_of
 from raterflow.reading import Ratings, read_ratings
@@ -65,8 +66,10 @@ def _scale(name: str, table: pl.DataFrame, study: Study) -> Iterator[str]:
     for role in ("reader", "reference", "model"):
         if names := raters.filter(pl.col("role") == role)["rater"].unique().sort().to_list():
             yield f"  {role.capitalize()}{'s' if len(names) > 1 else ''}: {some(names)}"
+    if design and scale.type == "continuous":
+        yield from (f"  {line}" for line in outline(readers, study, name))
     # The other limits concern the latent model, which only ordinal scales have.
-    if design and (scale.type == "ordinal" or not (design.has_inter or design.has_intra)):
+    elif design and (scale.type == "ordinal" or not (design.has_inter or design.has_intra)):
         yield from (f"  - {limit}" for limit in limits_of(design))
 
 
@@ -98,6 +101,8 @@ def _conditions(readers: pl.DataFrame) -> Iterator[str]:
 def _covariate(readers: pl.DataFrame, study: Study, name: str) -> str:
     covariate, column = study.ratings.covariates[name], COVARIATE_PREFIX + name
     units = {"patient": ["patient"], "item": ITEM, "rater": ["rater"]}
+    if not study.ratings.has_id("patient"):
+        del units["patient"]
     fixed = (
         unit
         for unit, ids in units.items()

@@ -15,6 +15,7 @@ from pydantic_core import core_schema
 from raterflow.ratings import results as model
 from raterflow.ratings.agreement import results as agreement
 from raterflow.ratings.checks import results as checks
+from raterflow.ratings.continuous import results as continuous
 from raterflow.ratings.table import COVARIATE_PREFIX
 from raterflow.reading import results as reading
 from raterflow.study.schema import Study
@@ -33,7 +34,7 @@ class _AsTyped(GenerateJsonSchema):
 
 def json_schemas() -> dict[str, str]:
     """Each schema's text, by its path within the folder."""
-    tables = reading.TABLES | model.TABLES | agreement.TABLES | checks.TABLES
+    tables = reading.TABLES | model.TABLES | agreement.TABLES | checks.TABLES | continuous.TABLES
     schemas = {f"tables/{name}": _row_schema(name, table) for name, table in tables.items()}
     schemas["tables/ratings"]["properties"]["condition"] = {"type": "string"}
     covariate = {"type": ["number", "string", "null"]}

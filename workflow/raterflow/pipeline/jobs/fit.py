@@ -1,5 +1,6 @@
 """Make one fit. It needs only files in `output` and the executable, so it can run on any node."""
 
+import importlib
 import time
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from raterflow.errors import UserError
 from raterflow.pipeline import fits
 from raterflow.pipeline.console import say
 from raterflow.pipeline.layout import Output
-from raterflow.ratings.ordinal.fitting.job import fit
 from raterflow.toolchain.compile import require_working
 
 
@@ -21,8 +21,11 @@ def main(folder: Path, key: str, cores: str) -> None:
     provenance = order["provenance"]
     if fits.fit_key(model_input, provenance["versions"]["cmdstan"]) != key:
         raise UserError("raterflow was changed while it was running. Run again.")
-    executable = Path(output.compiled.read_text())
-    require_working(executable)
+    fit = importlib.import_module(f"raterflow.ratings.{fits.family_of(model_input)}.fitting.job").fit
+    executable = None
+    for program in order["programs"]:
+        executable = Path(output.compiled(program).read_text())
+        require_working(executable)
 
     def progress(text: str) -> None:
         say(f"{order['label']}: {text}")

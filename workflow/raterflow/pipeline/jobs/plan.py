@@ -11,7 +11,8 @@ from raterflow.pipeline.frames import write_tables
 from raterflow.pipeline.layout import RunFolder
 from raterflow.pipeline.provenance import input_hashes
 from raterflow.pipeline.request import Request
-from raterflow.ratings.ordinal.plan import PlannedFit, plan_fits, rating_count
+from raterflow.ratings.families import needs, plan_fits
+from raterflow.ratings.ordinal.plan import PlannedFit
 from raterflow.reading import read_ratings
 
 
@@ -44,7 +45,7 @@ def main(folder: Path) -> None:
         position = f"[{pending.index(key) + 1}/{len(pending)}] " if key in pending else ""
         order = {
             "label": position + label,
-            "ratings": rating_count(fit.model_input),
+            **needs(fit, request.study),
             "pending": len(pending),
             "provenance": request.provenance,
         }

@@ -14,6 +14,7 @@ from raterflow.pipeline.layout import Output, RunFolder
 from raterflow.pipeline.publishing import publish
 from raterflow.pipeline.request import Request
 from raterflow.report import write_report
+from raterflow.report.continuous_answer import headline_rows
 
 
 def main(folder: Path) -> None:
@@ -25,7 +26,8 @@ def main(folder: Path) -> None:
         for job in ("summarise", "agreement", "plan")
         for name, frame in read_tables(run.tables(job)).items()
     }
-    now = history.Snapshot.of(ratings, tables["reliability"], study, request.provenance)
+    continuous = headline_rows(tables, study)
+    now = history.Snapshot.of(ratings, tables["reliability"], study, request.provenance, continuous)
     changes = history.changes_before(now, output)
 
     stage = Output(run.path / "staged")

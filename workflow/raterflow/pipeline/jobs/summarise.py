@@ -6,8 +6,7 @@ from raterflow import files
 from raterflow.pipeline.frames import read_frame, write_tables
 from raterflow.pipeline.layout import RunFolder
 from raterflow.pipeline.request import Request
-from raterflow.ratings.ordinal.plan import plan_fits
-from raterflow.ratings.ordinal.summary import summarise
+from raterflow.ratings.families import plan_fits, summarise
 
 
 def main(folder: Path) -> None:

@@ -1,0 +1,1 @@
+"""Continuous scales: ICC, CCC and WSCV, after Feng (2017)."""

@@ -1,0 +1,45 @@
+"""The priors, in the units of the standardised readings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from raterflow.ratings.continuous.fitting.model import Model
+from raterflow.ratings.ordinal.fitting.arrays import Floats
+
+POWERS = {"default": (1.0, 1.5), "reference": (1.25, 1.0)}
+"""The one-way model's objective priors, Jeffreys first: error^-a (error + d item)^-b."""
+GAMMA = 0.01
+"""The shape and rate of the conjugate prior on each precision."""
+MEAN_SD = 100.0
+"""Of the conjugate priors on means, in the user's units."""
+
+
+@dataclass(frozen=True)
+class MatrixPrior:
+    """Normal on the raters' means, and inverse-Wishart on their covariance."""
+
+    mean: Floats
+    precision: Floats
+    df: float
+    scatter: Floats
+
+
+def half_t(log_sd: Floats) -> Floats:
+    """The log density of a log SD, where the SD is half-t(3) with the data's SD as its scale."""
+    return np.asarray(log_sd - 2 * np.log1p(np.exp(2 * log_sd) / 3))
+
+
+def matrix_prior(model: Model) -> MatrixPrior:
+    readings, spec = model.readings, model.spec
+    k = readings.raters
+    if spec.family == "skew":
+        sample = np.cov(readings.table[readings.complete], rowvar=False)
+        medians = np.nanmedian(readings.table, axis=0)
+        return MatrixPrior(medians, np.linalg.inv(100 * sample), k, k * sample)
+    if spec.prior == "conjugate":
+        zero = np.full(k, -readings.centre / readings.spread)
+        unit = np.eye(k) / readings.spread**2
+        return MatrixPrior(zero, np.linalg.inv(unit * (MEAN_SD**2 if spec.heavy else 1)), k, unit)
+    # Jeffreys: |covariance|^-(k+2)/2.
+    return MatrixPrior(np.zeros(k), np.zeros((k, k)), 1, np.zeros((k, k)))

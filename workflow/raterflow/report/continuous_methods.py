@@ -1,0 +1,95 @@
+"""The sentences of a methods paragraph that describe a continuous scale's models."""
+
+from collections.abc import Iterator
+
+from raterflow.ratings.continuous.catalogue import MODELS
+from raterflow.ratings.continuous.fitting.model import NU_RANGE, Spec
+from raterflow.ratings.design import Design
+from raterflow.report import wording
+from raterflow.report.continuous_answer import Continuous
+
+_HALF_T = "half-t(3) priors on standard deviations, scaled by that of the data"
+_ONEWAY_PRIORS = {
+    "default": "Jeffreys's prior",
+    "reference": "the reference prior",
+    "conjugate": "conjugate priors: N(0, 10⁴) on the mean and Gamma(0.01, 0.01) on the precisions",
+}
+
+
+def continuous_methods(results: Continuous, design: Design) -> str:
+    return " ".join(_sentences(results, design))
+
+
+def _sentences(results: Continuous, design: Design) -> Iterator[str]:
+    linked = bool(results.notes("linked"))
+    specs = [MODELS[name].spec for name in results.models]
+    described: dict[str, list[Spec]] = {}
+    for spec in specs:
+        described.setdefault(_model(spec, design, linked), []).append(spec)
+    for number, (model, own) in enumerate(described.items()):
+        first, *rest = (_errors(spec) for spec in own)
+        purpose = "intraclass correlation (ICC)" if own[0].has_components else "concordance (CCC)"
+        role = "primary " * (number == 0 and not results.scale.failed)
+        yield f"The {role}estimate of {purpose} came from {model}, with {first}" + "".join(
+            f" and, as a sensitivity analysis, with {errors}" for errors in rest
+        ) + "."  # fmt: skip
+    if any(spec.heavy and spec.family != "skew" for spec in specs):
+        yield (
+            f"Degrees of freedom ν were uniform on {NU_RANGE[0]:g} to {NU_RANGE[1]:g}, and "
+            "variances include the factor ν/(ν − 2)."
+        )
+    if design.has_inter and design.has_intra and any(s.heavy and s.has_components for s in specs):
+        yield "With t errors, the item × rater effects were t as well."
+    if linked:
+        yield "Raters' readings at the same read were taken to be simultaneous."
+    if results.lead("sem_intra") or results.lead("sem_inter"):
+        yield (
+            "The standard error of measurement (SEM) is the standard deviation of an item's "
+            "readings"
+            + ", and the within-subject coefficient of variation its ratio to the mean"
+            * results.scale.settings.ratio
+            + "."
+        )
+    if results.scale.rows("differences").height:
+        yield (
+            "Bias, 95% limits of agreement and the "
+            f"{wording.level(results.scale.settings.tdi)} total deviation index of single "
+            "readings were derived from each posterior draw."
+        )
+
+
+def _errors(spec: Spec) -> str:
+    if spec.family == "skew":
+        return "skew-t readings (ν exponential with mean 10, above 2)" if spec.heavy else (
+            "skew-normal readings"
+        )  # fmt: skip
+    if spec.family == "concordance":
+        return f"multivariate {'t' if spec.heavy else 'normal'} readings"
+    return "Student-t errors" if spec.heavy else "normal errors"
+
+
+def _model(spec: Spec, design: Design, linked: bool) -> str:
+    patient = ["patient"] * design.splits_patients
+    if spec.family == "oneway":
+        effects = wording.listed([*patient, "item"])
+        return f"a one-way model (random effects of {effects}; {_ONEWAY_PRIORS[spec.prior]})"
+    if spec.family == "twoway":
+        terms = [*patient, "item", *["rater"] * (not spec.fixed)]
+        terms += ["item × rater"] * (design.has_inter and design.has_intra)
+        terms += ["item × read"] * linked
+        fixed = "fixed raters; " * spec.fixed
+        return f"a two-way model ({fixed}random effects of {wording.listed(terms)}; {_HALF_T})"
+    if spec.family == "lognormal":
+        return f"a model of log-normal true values and fixed raters ({_HALF_T})"
+    if spec.family == "skew":
+        prior = "priors scaled by the sample covariance"
+    elif spec.prior == "conjugate":
+        prior = f"N(0, {'10⁴ ' * spec.heavy}I) and Wishart(I, k) priors"
+    elif spec.prior == "centred":
+        prior = "a conjugate prior centred on the data"
+    elif design.splits_patients or (design.has_intra and design.raters > 1):
+        prior = "Jeffreys's prior on that of an item's means, and half-t(3) on other SDs"
+    else:
+        prior = "Jeffreys's prior"
+    adjusted = ", given each rater's regression on the covariates" * spec.adjusted
+    return f"a model of the {'raters' if design.raters > 1 else 'reads'}' covariance{adjusted} ({prior})"
