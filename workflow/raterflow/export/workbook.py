@@ -27,7 +27,9 @@ SHEET_ROWS = 1_048_575
 """Excel's limit, less the header. A longer table goes on in further sheets."""
 _CELL_CHARACTERS = 32_767
 
-_SCHEMAS = results.TABLES | agreement_results.TABLES | check_results.TABLES | continuous_results.TABLES
+_SCHEMAS = (
+    results.TABLES | agreement_results.TABLES | check_results.TABLES | continuous_results.TABLES
+)
 _DESCRIPTIONS = {name: schema.description for name, schema in _SCHEMAS.items()} | {
     "ledger": "How many rating cells were used, and how many excluded and why.",
     "repairs": "Cells that were restored, or merged with another spelling.",

@@ -45,7 +45,10 @@ def _lines(scale: ScaleResults, quantity: str) -> list[tuple[str, Record]]:
     rows = scale.rows("reliability", quantity=quantity, rater="").to_dicts()
     methods = [row["method"] for row in rows]
     lines = [
-        (title(row["method"]) + f", {row['raters']} raters" * (methods.count(row["method"]) > 1), row)
+        (
+            title(row["method"]) + f", {row['raters']} raters" * (methods.count(row["method"]) > 1),
+            row,
+        )
         for row in rows
     ]
     one_way = all(method.startswith("oneway") for method in methods)

@@ -8,7 +8,7 @@ from raterflow.pipeline import fits, usage
 from raterflow.pipeline.console import counted
 from raterflow.pipeline.layout import Output
 from raterflow.pipeline.locking import lock
-from raterflow.ratings.ordinal.plan import plan_fits
+from raterflow.ratings.families import family_of, plan_fits
 from raterflow.reading import read_ratings
 from raterflow.study.load import load_study
 from raterflow.toolchain.cmdstan import chosen_cmdstan
@@ -23,7 +23,7 @@ def clean(study_file: Path, dry_run: bool = False) -> str:
     version = chosen_cmdstan().version
     planned = plan_fits(read_ratings(study).table, study)
     with lock(output):
-        used = {fits.fit_key(fit.model_input, version) for fit in planned}
+        used = {fits.fit_key(family_of(fit, study), fit.model_input, version) for fit in planned}
         used |= usage.keys_of_others(output, study_file)
         stored = dict(fits.stored_fits(output.fits))
         unused = {folder: paths for folder, paths in stored.items() if folder.name not in used}

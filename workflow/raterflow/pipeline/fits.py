@@ -12,20 +12,18 @@ from raterflow.pipeline.layout import PROVENANCE
 from raterflow.pipeline.provenance import Provenance, files_match, read_provenance
 from raterflow.toolchain.compile import source_hash
 
-_CONTINUOUS = b'"scale_type":"continuous"'
-_BORROWED = ("arrays", "diagnostics", "program", "sampler")
-"""The modules of ordinal fitting that continuous fits also run."""
+FITTING_CODE = {
+    "ordinal": ("ordinal/fitting",),
+    "continuous": ("continuous/fitting", "ordinal/fitting"),
+}
+"""For each type of scale, the folders under `ratings` whose code its fits run."""
 KEY_LENGTH = 16
 KEY_PATTERN = f"[0-9a-f]{{{KEY_LENGTH}}}"
 
 
-def family_of(model_input: bytes) -> str:
-    """The name of its Stan program, and of its package under `ratings`."""
-    return "continuous" if _CONTINUOUS in model_input else "ordinal"
-
-
-def fit_key(model_input: bytes, cmdstan_version: str) -> str:
-    code = _fitting_code_hash(family_of(model_input))
+def fit_key(family: str, model_input: bytes, cmdstan_version: str) -> str:
+    """`family` is the type of the scale, which is also the name of its Stan program."""
+    code = _fitting_code_hash(family)
     parts = [hashlib.sha256(model_input).hexdigest(), code, cmdstan_version]
     return files.hash_value(parts)[:KEY_LENGTH]
 
@@ -62,6 +60,5 @@ def stored_fits(fits: Path) -> Iterator[tuple[Path, list[Path]]]:
 @cache
 def _fitting_code_hash(family: str) -> str:
     ratings = bundle.PACKAGE / "ratings"
-    sources = {ratings / "ordinal" / "fitting" / f"{name}.py" for name in _BORROWED}
-    sources |= {*(ratings / family / "fitting").rglob("[!.]*.py")}
+    sources = (path for own in FITTING_CODE[family] for path in (ratings / own).rglob("[!.]*.py"))
     return files.hash_value([source_hash(family), files.hash_files(ratings, sources)])

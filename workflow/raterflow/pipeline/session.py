@@ -105,13 +105,14 @@ class Session:
         keys = dict.fromkeys(fit["key"] for fit in files.read_json(self.run.plan))
         seals = [fits.seal(self.output.fits / key) for key in keys]
         pending = [seal.parent.name for seal in seals if not seal.exists()]
-        for program in sorted({name for key in pending for name in self.order(key)["programs"]}):
+        for program in sorted({self.order(key)["program"] for key in pending} - {None}):
             # Were finished fits in the graph while this was to run, Snakemake would redo them.
             checkpoints.compile.get(program=program)
         return [str(seal) for seal in seals]
 
     def executables(self, wildcards: Any) -> list[str]:
-        return [str(self.output.compiled(name)) for name in self.order(wildcards.key)["programs"]]
+        program = self.order(wildcards.key)["program"]
+        return [str(self.output.compiled(program))] if program else []
 
     def outdating(self, wildcards: Any) -> list[str]:
         """Outdates the results even where a single table is the only target. A dry run has none."""
@@ -119,7 +120,7 @@ class Session:
 
     def order(self, key: str) -> Any:
         return files.read_json_or(
-            self.output.fit_order(key), {"label": key, "ratings": 0, "programs": [], "pending": 1}
+            self.output.fit_order(key), {"label": key, "ratings": 0, "program": None, "pending": 1}
         )
 
     def threads(self, wildcards: Any) -> int:

@@ -1,11 +1,11 @@
 """Ordinal and continuous scales as one: their fits, and their tables."""
 
-import json
 from pathlib import Path
 
 import polars as pl
 
 from raterflow.ratings.continuous import plan as continuous
+from raterflow.ratings.continuous.fitting.model import Model
 from raterflow.ratings.ordinal import plan as ordinal
 from raterflow.ratings.ordinal.plan import PlannedFit
 from raterflow.study.schema import Study
@@ -17,13 +17,19 @@ def plan_fits(table: pl.DataFrame, study: Study) -> list[PlannedFit]:
     return sorted(fits, key=lambda fit: list(study.ratings.scales).index(fit.scale))
 
 
+def family_of(fit: PlannedFit, study: Study) -> str:
+    return study.ratings.scales[fit.scale].type
+
+
 def needs(fit: PlannedFit, study: Study) -> dict[str, object]:
-    """How many ratings a fit has, and the Stan programs that it runs, if any."""
-    if study.ratings.scales[fit.scale].type == "ordinal":
-        return {"ratings": ordinal.rating_count(fit.model_input), "programs": ["ordinal"]}
-    content = json.loads(fit.model_input)
-    programs = ["continuous"] * (content["route"] == "stan")
-    return {"ratings": len(content["readings"]["value"]), "programs": programs}
+    """A fit's family, how many ratings it has, and the Stan program that it runs, if any."""
+    family = family_of(fit, study)
+    if family == "ordinal":
+        ratings, uses_stan = ordinal.rating_count(fit.model_input), True
+    else:
+        model = Model.decoded(fit.model_input)
+        ratings, uses_stan = len(model.readings.value), model.route == "stan"
+    return {"family": family, "ratings": ratings, "program": family if uses_stan else None}
 
 
 def summarise(
@@ -33,10 +39,9 @@ def summarise(
     from raterflow.ratings.continuous import summary as of_continuous
     from raterflow.ratings.ordinal import summary as of_ordinal
 
-    types = {name: scale.type for name, scale in study.ratings.scales.items()}
-    staged = [fit for fit in fits if types[fit[0].scale] == "ordinal"]
+    staged = [(fit, folder) for fit, folder in fits if family_of(fit, study) == "ordinal"]
     tables = of_ordinal.summarise(table, study, staged)
-    if "continuous" in types.values():
+    if any(scale.type == "continuous" for scale in study.ratings.scales.values()):
         for name, frame in of_continuous.summarise(table, study, fits).items():
             tables[name] = pl.concat([tables.get(name, frame.clear()), frame])
     return tables

@@ -35,8 +35,8 @@ def _sentences(results: Continuous, design: Design) -> Iterator[str]:
         ) + "."  # fmt: skip
     if any(spec.heavy and spec.family != "skew" for spec in specs):
         yield (
-            f"Degrees of freedom ν were uniform on {NU_RANGE[0]:g} to {NU_RANGE[1]:g}, and "
-            "variances include the factor ν/(ν − 2)."
+            f"Degrees of freedom (df) were uniform on {NU_RANGE[0]:g} to {NU_RANGE[1]:g}, and "
+            "variances include the factor df/(df − 2)."
         )
     if design.has_inter and design.has_intra and any(s.heavy and s.has_components for s in specs):
         yield "With t errors, the item × rater effects were t as well."
@@ -60,9 +60,8 @@ def _sentences(results: Continuous, design: Design) -> Iterator[str]:
 
 def _errors(spec: Spec) -> str:
     if spec.family == "skew":
-        return "skew-t readings (ν exponential with mean 10, above 2)" if spec.heavy else (
-            "skew-normal readings"
-        )  # fmt: skip
+        tails = "(degrees of freedom 2 plus an exponential of mean 10)"
+        return f"skew-t readings {tails}" if spec.heavy else "skew-normal readings"
     if spec.family == "concordance":
         return f"multivariate {'t' if spec.heavy else 'normal'} readings"
     return "Student-t errors" if spec.heavy else "normal errors"
@@ -92,4 +91,5 @@ def _model(spec: Spec, design: Design, linked: bool) -> str:
     else:
         prior = "Jeffreys's prior"
     adjusted = ", given each rater's regression on the covariates" * spec.adjusted
-    return f"a model of the {'raters' if design.raters > 1 else 'reads'}' covariance{adjusted} ({prior})"
+    columns = "raters" if design.raters > 1 else "reads"
+    return f"a model of the {columns}' covariance{adjusted} ({prior})"

@@ -116,7 +116,15 @@ def continuous_choice(scale: ScaleResults) -> Table:
         rows.append(Row(cells))
     return Table(
         "Which model fits best",
-        ["Model", "Left-out score", "Unreliable", "DIC", "Tails (ν)", "p, maxima", "p, widest gap"],
+        [
+            "Model",
+            "Left-out score",
+            "Unreliable",
+            "DIC",
+            "Tails (df)",
+            "p, maxima",
+            "p, widest gap",
+        ],
         rows,
         "The left-out score is the log density of each patient's readings given the others', less "
         "the best model's (± SE); within two SEs, there is little to choose. Unreliable counts the "

@@ -73,7 +73,7 @@ def by_visit(scale: ScaleResults) -> Table:
 
 def _by_group(scale: ScaleResults, grouping: str) -> Table:
     keys = [(f"icc_{c}", raters) for c in wording.COMPARISONS for raters in wording.RATERS]
-    method = scale.rows("group_reliability")["method"].first() or scale.headline
+    method = next(iter(scale.rows("group_reliability")["method"]), scale.headline)
     other = f", under “{method}”" if method != scale.headline else ""
     rows = []
     for group, iccs in groups_of(scale, grouping).items():

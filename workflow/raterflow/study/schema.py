@@ -144,7 +144,7 @@ class Scale(Settings):
     """Whether raters took each read at the same moment. By default, the readings decide."""
     tolerance: PositiveFloat | None = None
     """The largest difference between two readings that does not matter."""
-    tdi: float = Field(0.9, gt=0, lt=1)
+    tdi: float = Field(default=0.9, gt=0, lt=1)
     """The share of differences that the total deviation index holds."""
     decision_level: str | None = None
     """Rank items for adjudication by the doubt over whether they reach this level."""

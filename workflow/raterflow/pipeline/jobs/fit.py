@@ -1,6 +1,5 @@
 """Make one fit. It needs only files in `output` and the executable, so it can run on any node."""
 
-import importlib
 import time
 from pathlib import Path
 
@@ -9,6 +8,8 @@ from raterflow.errors import UserError
 from raterflow.pipeline import fits
 from raterflow.pipeline.console import say
 from raterflow.pipeline.layout import Output
+from raterflow.ratings.continuous.fitting import job as continuous
+from raterflow.ratings.ordinal.fitting import job as ordinal
 from raterflow.toolchain.compile import require_working
 
 
@@ -19,12 +20,11 @@ def main(folder: Path, key: str, cores: str) -> None:
         output.model_input(key).read_bytes(),
     )
     provenance = order["provenance"]
-    if fits.fit_key(model_input, provenance["versions"]["cmdstan"]) != key:
+    if fits.fit_key(order["family"], model_input, provenance["versions"]["cmdstan"]) != key:
         raise UserError("raterflow was changed while it was running. Run again.")
-    fit = importlib.import_module(f"raterflow.ratings.{fits.family_of(model_input)}.fitting.job").fit
     executable = None
-    for program in order["programs"]:
-        executable = Path(output.compiled(program).read_text())
+    if order["program"]:
+        executable = Path(output.compiled(order["program"]).read_text())
         require_working(executable)
 
     def progress(text: str) -> None:
@@ -34,7 +34,11 @@ def main(folder: Path, key: str, cores: str) -> None:
     output.fits.mkdir(exist_ok=True)
     # CmdStan reads a path with a comma as a list of paths.
     with files.scratch_folder(output.fits, without=",") as scratch:
-        fit(model_input, executable, Path(scratch), int(cores), progress)
+        if order["family"] == "continuous":
+            continuous.fit(model_input, executable, Path(scratch), int(cores), progress)
+        else:
+            assert executable is not None
+            ordinal.fit(model_input, executable, Path(scratch), int(cores), progress)
         converged = files.read_json(Path(scratch, "diagnostics.json"))["converged"]
         fits.store(Path(scratch), output.fits / key, provenance)
     outcome = "converged" if converged else "did not converge"

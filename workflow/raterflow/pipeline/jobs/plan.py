@@ -11,7 +11,7 @@ from raterflow.pipeline.frames import write_tables
 from raterflow.pipeline.layout import RunFolder
 from raterflow.pipeline.provenance import input_hashes
 from raterflow.pipeline.request import Request
-from raterflow.ratings.families import needs, plan_fits
+from raterflow.ratings.families import family_of, needs, plan_fits
 from raterflow.ratings.ordinal.plan import PlannedFit
 from raterflow.reading import read_ratings
 
@@ -26,10 +26,10 @@ def main(folder: Path) -> None:
         ratings.table.write_parquet(partial)
     write_tables({"ledger": ratings.ledger, "repairs": ratings.repairs}, run.tables("plan"))
 
-    plan = []
+    plan, cmdstan = [], request.provenance["versions"]["cmdstan"]
     sharing: dict[str, list[PlannedFit]] = defaultdict(list)
     for fit in plan_fits(ratings.table, request.study):
-        key = fits.fit_key(fit.model_input, request.provenance["versions"]["cmdstan"])
+        key = fits.fit_key(family_of(fit, request.study), fit.model_input, cmdstan)
         sharing[key].append(fit)
         names = {"scale": fit.scale, "method": fit.method, "replicate": fit.replicate}
         names |= {"variant": fit.variant, "group": fit.group}

@@ -150,8 +150,10 @@ def _item_covariates(ratings: pl.DataFrame, study: Study) -> list[str]:
 def _whitened(items: pl.DataFrame, columns: list[str]) -> Floats:
     if not columns:
         return np.zeros((items.height, 0))
-    parts = (items[c].to_frame() if items[c].dtype.is_float() else items[c].to_dummies() for c in columns)
+    parts = (
+        items[c].to_frame() if items[c].dtype.is_float() else items[c].to_dummies() for c in columns
+    )
     terms = np.hstack([part.to_numpy() for part in parts]).astype(float)
     terms = ((terms - terms.mean(axis=0)) / terms.std(axis=0)).round(_DIGITS)
     axes, sizes, _ = np.linalg.svd(terms, full_matrices=False)
-    return (axes[:, sizes > 1e-7 * sizes[0]] * np.sqrt(items.height)).round(_DIGITS)
+    return np.asarray(axes[:, sizes > 1e-7 * sizes[0]] * np.sqrt(items.height)).round(_DIGITS)

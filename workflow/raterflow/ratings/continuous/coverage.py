@@ -23,7 +23,9 @@ def coverage_study(seed: int, level: float, data_sets: int = DATA_SETS) -> pl.Da
     rows = []
     for n, (setting, (item, error)) in product(SIZES, enumerate(SETTINGS, 1)):
         rng = np.random.default_rng([seed, n, setting])
-        values = rng.normal(rng.normal(MEAN, item, (data_sets, n, 1)), error, (data_sets, n, READINGS))
+        values = rng.normal(
+            rng.normal(MEAN, item, (data_sets, n, 1)), error, (data_sets, n, READINGS)
+        )
         truths = {"wscv": error / MEAN, "icc": item**2 / (item**2 + error**2)}
         for quantity, method, (point, lower, upper) in _estimates(Squares.of(values), level, rng):
             truth = truths[quantity]

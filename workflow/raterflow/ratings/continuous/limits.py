@@ -32,9 +32,8 @@ def no_reliability(readings: Readings) -> str:
 
 
 def obstacle(spec: Spec, arranged: Arranged) -> str:
-    if spec.family == "oneway" and len(arranged.raters) > 1:
-        if arranged.readings.has_inter and arranged.readings.has_intra:
-            return "The one-way model would mix re-reads with other raters' readings. Use `twoway`."
+    if spec.family == "oneway" and arranged.readings.has_inter and arranged.readings.has_intra:
+        return "The one-way model would mix re-reads with other raters' readings. Use `twoway`."
     readings, _ = arranged.seen_by(spec)
     if spec.family == "twoway" and readings.raters < 2:
         return "The two-way model needs two or more named raters."

@@ -59,7 +59,7 @@ def design_rows(plan: ScalePlan, readers: pl.DataFrame, study: Study) -> Iterato
         )
     if plan.models and np.bincount(readings.patient).max() > MOST_SCORED_READINGS:
         notes["not_compared"] = (
-            f"The models are not scored against each other: a patient has over {MOST_SCORED_READINGS} "
-            "readings."
+            "The models are not scored against each other: a patient has over "
+            f"{MOST_SCORED_READINGS} readings."
         )
     yield from ({"kind": kind, "text": text} for kind, text in notes.items())

@@ -95,8 +95,8 @@ def _route(spec: Spec, readings: Readings) -> Literal["exact", "gibbs", "metropo
         return "gibbs"
     balanced = np.ptp(np.bincount(readings.item)) == 0 and not readings.has_patients
     largest = np.abs(readings.value * readings.spread + readings.centre).max()
-    if spec.family == "oneway" and balanced:
-        if spec.prior != "conjugate" or largest < CONJUGATE_REACH:
-            return "exact"
+    within_reach = spec.prior != "conjugate" or largest < CONJUGATE_REACH
+    if spec.family == "oneway" and balanced and within_reach:
+        return "exact"
     work = sum(len(block.rater) ** 3 for block in readings.blocks(readings.item, True))
     return "stan" if work <= _MOST_STAN_WORK else "gibbs"

@@ -33,7 +33,9 @@ def estimates(pair: Pair, level: float) -> Iterator[Estimate]:
             difference = means(item, one - other)
             squares = np.bincount(item, (one - other - difference[item]) ** 2).astype(float)
             parts = [_lost_by_averaging(np.bincount(item).astype(float), squares)]
-            yield from _limits("linked", Pair(pair.among, pair.raters, items), difference, parts, level)
+            yield from _limits(
+                "linked", Pair(pair.among, pair.raters, items), difference, parts, level
+            )
 
 
 def _lost_by_averaging(count: Floats, squares: Floats) -> tuple[float, float]:
@@ -54,7 +56,9 @@ def _limits(
     worth = n / np.fmax(clustered, 1)
     half = special.stdtrit(len(sums) - 1, 1 - tail) * np.sqrt(between / worth)
     variances, df = np.array([(between, worth - 1), *parts]).T
-    misses = (np.linalg.norm(variances * (df / special.chdtri(df, p) - 1)) for p in (tail, 1 - tail))
+    misses = (
+        np.linalg.norm(variances * (df / special.chdtri(df, p) - 1)) for p in (tail, 1 - tail)
+    )
     sd, low, high = np.sqrt(variances.sum() + np.array([0, *misses]) * [0, -1, 1])
     inward, outward = np.hypot(half, Z * (sd - low)), np.hypot(half, Z * (high - sd))
     found = {

@@ -62,7 +62,9 @@ def _sums(arranged: Arranged, raters: list[int], table: Floats) -> tuple[Floats,
     """For each patient, sums over their complete items of all that a CCC needs."""
     readings = arranged.readings
     complete = ~np.isnan(table[:, raters]).any(axis=1)
-    values, count, squares = (own[complete][:, raters] for own in (table, *cell_summaries(readings)))
+    values, count, squares = (
+        own[complete][:, raters] for own in (table, *cell_summaries(readings))
+    )
     products = (values[:, :, None] * values[:, None]).reshape(len(values), len(raters) ** 2)
     terms = np.column_stack([np.ones(len(values)), values, squares, count - 1, 1 / count, products])
     patient = distinct(distinct(readings.patient, readings.item)[0][0][complete])[1]

@@ -43,4 +43,6 @@ def _iccs(readings: Readings, rows: Ints, named: bool, level: float) -> Iterator
     anova = _NormalAnova(cells, level)
     for found in chain(anova.one_way(), anova.two_way() if named else ()):
         if isinstance(found, intervals.Estimate):
-            yield Estimate(found.coefficient, "f", found.estimate, found.lower, found.upper, found.n)
+            yield Estimate(
+                found.coefficient, "f", found.estimate, found.lower, found.upper, found.n
+            )

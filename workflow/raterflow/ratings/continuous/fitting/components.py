@@ -40,7 +40,7 @@ class Grouping:
         self._firsts = starts(self._counts)[:-1]
 
     def one_of_each(self, rng: Generator) -> Ints:
-        return self._order[self._firsts + rng.integers(self._counts)]
+        return np.asarray(self._order[self._firsts + rng.integers(self._counts)])
 
     def sums(self, values: Floats) -> Floats:
         return np.bincount(self._flat, values.ravel()).reshape(CHAINS, -1).astype(float, copy=False)

@@ -62,8 +62,10 @@ def covariance(model: Model, draws: Draws, block: Block) -> Floats:
         loading = _loadings(model, draws, block)
         return loading @ loading.mT + draws["var_error"][:, None, None] * np.eye(len(block.item))
     same_item, same_read = (np.equal.outer(ids, ids) for ids in (block.item, block.read))
-    pairs = (slice(None), *np.ix_(block.rater, block.rater))
-    cov = draws["cov"][pairs] + (same_read * draws["error_cov"][pairs] if "error_cov" in draws else 0)
+    rows, columns = np.ix_(block.rater, block.rater)
+    cov = draws["cov"][:, rows, columns]
+    if "error_cov" in draws:
+        cov = cov + same_read * draws["error_cov"][:, rows, columns]
     return np.asarray(same_item * cov + draws.get("var_patient", np.zeros(1))[:, None, None])
 
 

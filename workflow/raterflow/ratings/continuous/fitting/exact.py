@@ -105,7 +105,8 @@ def _conjugate_ratio(squares: Squares, own: Ints, rng: Generator) -> Floats:
     cdf = np.exp(density).cumsum(axis=1)
     cdf = cdf / cdf[:, -1:] + np.arange(len(sets))[:, None]
     node = np.searchsorted(cdf.ravel(), own + rng.random(len(own)))
-    return np.exp(grid.ravel()[node] + step[own, 0] * (rng.random(len(own)) - 0.5))
+    within_cell = step[own, 0] * (rng.random(len(own)) - 0.5)
+    return np.asarray(np.exp(grid.ravel()[node] + within_cell))
 
 
 def _multivariate(model: Model, count: int, rng: Generator) -> Draws:

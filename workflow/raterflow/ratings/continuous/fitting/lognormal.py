@@ -61,7 +61,7 @@ class LogNormalSampler:
         rng, (centre, root) = self.rng, self._mode()
         size = len(centre)
         points = centre + rng.standard_normal((CHAINS, size)) @ root.T
-        current, history = self._density(points), []
+        current, history = self._density(points), list[Floats]()
 
         def proposal_density(at: Floats) -> Floats:
             distance = (np.linalg.solve(root, (at - centre).T) ** 2).sum(axis=0)
@@ -85,7 +85,7 @@ class LogNormalSampler:
                 if len(history) % 100 == 0:
                     recent = np.concatenate(history[len(history) // 3 :])
                     centre = recent.mean(axis=0)
-                    root = np.linalg.cholesky(np.cov(recent.T) + 0.02 * root @ root.T)
+                    root = np.asarray(np.linalg.cholesky(np.cov(recent.T) + 0.02 * root @ root.T))
             yield self._named(points)
 
     def _mode(self) -> tuple[Floats, Floats]:

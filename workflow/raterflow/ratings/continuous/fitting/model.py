@@ -174,7 +174,7 @@ class Model:
         return self.spec.family == "twoway" and not self.spec.fixed
 
     def encoded(self) -> bytes:
-        content = {"format_version": FORMAT_VERSION, "scale_type": "continuous"} | asdict(self)
+        content = {"format_version": FORMAT_VERSION} | asdict(self)
         return json.dumps(content, separators=(",", ":"), default=np.ndarray.tolist).encode()
 
     @classmethod

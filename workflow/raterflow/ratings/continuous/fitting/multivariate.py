@@ -13,7 +13,7 @@ from scipy import special
 from raterflow.ratings.continuous.fitting import chains
 from raterflow.ratings.continuous.fitting.exact import inverse_wishart, named_coefficients
 from raterflow.ratings.continuous.fitting.model import Draws, Model
-from raterflow.ratings.continuous.fitting.priors import matrix_prior
+from raterflow.ratings.continuous.fitting.priors import inverse, matrix_prior
 from raterflow.ratings.ordinal.fitting.arrays import Floats
 from raterflow.ratings.ordinal.fitting.sampler import CHAINS
 
@@ -47,7 +47,7 @@ class MultivariateSampler:
         while True:
             scatter = self.prior.scatter + (self.residual.mT * self.weight[:, None]) @ self.residual
             cov = inverse_wishart(self.prior.df + self.weight.shape[1], scatter, self.rng)
-            precision = np.linalg.inv(cov)
+            precision = inverse(cov)
             coefficients = self._coefficients(precision)
             self._update_cells(precision, coefficients[:, -1])
             state = {"cov": cov}

@@ -25,6 +25,10 @@ class MatrixPrior:
     scatter: Floats
 
 
+def inverse(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrices))
+
+
 def half_t(log_sd: Floats) -> Floats:
     """The log density of a log SD, where the SD is half-t(3) with the data's SD as its scale."""
     return np.asarray(log_sd - 2 * np.log1p(np.exp(2 * log_sd) / 3))
@@ -36,10 +40,10 @@ def matrix_prior(model: Model) -> MatrixPrior:
     if spec.family == "skew":
         sample = np.cov(readings.table[readings.complete], rowvar=False)
         medians = np.nanmedian(readings.table, axis=0)
-        return MatrixPrior(medians, np.linalg.inv(100 * sample), k, k * sample)
+        return MatrixPrior(medians, inverse(100 * sample), k, k * sample)
     if spec.prior == "conjugate":
         zero = np.full(k, -readings.centre / readings.spread)
         unit = np.eye(k) / readings.spread**2
-        return MatrixPrior(zero, np.linalg.inv(unit * (MEAN_SD**2 if spec.heavy else 1)), k, unit)
+        return MatrixPrior(zero, inverse(unit * (MEAN_SD**2 if spec.heavy else 1)), k, unit)
     # Jeffreys: |covariance|^-(k+2)/2.
     return MatrixPrior(np.zeros(k), np.zeros((k, k)), 1, np.zeros((k, k)))

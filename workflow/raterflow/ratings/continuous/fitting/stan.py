@@ -103,7 +103,7 @@ def _condensed(
     panels, panel = np.unique(raters, axis=0, return_inverse=True)
     groups = np.split(np.argsort(panel, kind="stable"), np.cumsum(np.bincount(panel))[:-1])
     for who, own in zip(panels, groups, strict=True):
-        rows = np.linalg.qr(np.hstack([design[own], values[own]]), mode="r")
+        rows = np.asarray(np.linalg.qr(np.hstack([design[own], values[own]]), mode="r"))
         yield rows[:, design.shape[1] :], rows[:, : design.shape[1]], np.tile(who, (len(rows), 1))
 
 
@@ -117,12 +117,19 @@ def _prior(model: Model) -> StanData:
             "mean_prior_centre": -readings.centre / readings.spread,
             "mean_prior_precision": (readings.spread / priors.MEAN_SD) ** 2,
         }
-    return data | {"prior": 1 + (spec.family == "oneway"), "prior_values": priors.POWERS[spec.prior]}
+    return data | {
+        "prior": 1 + (spec.family == "oneway"),
+        "prior_values": priors.POWERS[spec.prior],
+    }
 
 
 def _rough(model: Model, rereader: Ints) -> StanData:
     readings = model.readings
-    rough: StanData = {"rough_mean": readings.rater_levels, "rough_stable": [], "rough_fleeting": []}
+    rough: StanData = {
+        "rough_mean": readings.rater_levels,
+        "rough_stable": [],
+        "rough_fleeting": [],
+    }
     if not model.spec.has_components:
         rough["rough_stable"] = np.linalg.cholesky(np.cov(readings.table[readings.complete].T))
     if len(rereader):

@@ -38,7 +38,9 @@ def _by_pair(fit: Fit, scale: Scale) -> Iterator[tuple[tuple[str, str], dict[str
             found = of_difference(own @ [1, -1], sd, draws.get("nu"), scale)
             yield pair.names, found | {"ccc": concordance(cov, gaps(own))}
         return
-    sem = next(draws[n] for n in ("sem_inter_new", "sem_inter_these", "sem_intra_these") if n in draws)
+    sem = next(
+        draws[n] for n in ("sem_inter_new", "sem_inter_these", "sem_intra_these") if n in draws
+    )
     found = of_difference(np.zeros_like(sem), np.sqrt(2) * sem, None, scale)
     yield ("", ""), {name: own for name, own in found.items() if name != "bias"}
     sd = np.sqrt(2 * (draws["var_error"] + draws.get("var_item_rater", 0)))
