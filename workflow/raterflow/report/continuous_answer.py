@@ -85,6 +85,11 @@ class Continuous:
         # Two raters, who are often two methods, say little about any others.
         order = ("these", "new") if self.raters == 2 else ("new", "these")
         rows = {f"ICC, {r} raters": self.lead(f"icc_{comparison}", r) for r in order}
+        shown_first = next(filter(None, rows.values()), None)
+        if shown_first and self.robust:
+            keys = shown_first["quantity"], self.robust, shown_first["raters"]
+            whose = f", {shown_first['raters']} raters" * (self.raters > 1)
+            rows[f"Robust ICC{whose}"] = self.scale.modelled(*keys)
         rows["ICC without severity"] = None if inter else self.lead("icc_intra_within")
         retest = self.lead("icc_intra") is not None and self.lead("icc_inter") is None
         rows["CCC"] = self.lead("ccc") if inter != retest else self.lead("ccc_intra")

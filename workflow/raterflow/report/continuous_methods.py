@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from raterflow.ratings.continuous.catalogue import MODELS
 from raterflow.ratings.continuous.fitting.model import NU_RANGE, Spec
 from raterflow.ratings.design import Design
+from raterflow.ratings.ordinal.fitting.diagnostics import ESS_FLOOR, ICC_BULK_ESS_FLOOR, RHAT_LIMIT
+from raterflow.ratings.ordinal.fitting.sampler import CHAINS
 from raterflow.report import wording
 from raterflow.report.continuous_answer import Continuous
 
@@ -13,6 +15,11 @@ _ONEWAY_PRIORS = {
     "default": "Jeffreys's prior",
     "reference": "the reference prior",
     "conjugate": "conjugate priors: N(0, 10⁴) on the mean and Gamma(0.01, 0.01) on the precisions",
+}
+_SAMPLERS = {
+    "stan": "Stan's No-U-Turn sampler",
+    "gibbs": "Gibbs sampling",
+    "metropolis": "the Metropolis algorithm",
 }
 
 
@@ -55,6 +62,20 @@ def _sentences(results: Continuous, design: Design) -> Iterator[str]:
             "Bias, 95% limits of agreement and the "
             f"{wording.level(results.scale.settings.tdi)} total deviation index of single "
             "readings were derived from each posterior draw."
+        )
+    yield from _sampling(set(results.scale.rows("diagnostics", converged=True)["route"]))
+
+
+def _sampling(routes: set[str]) -> Iterator[str]:
+    if "exact" in routes:
+        yield "Posteriors with a closed form were drawn from exactly."
+    if samplers := [name for route, name in _SAMPLERS.items() if route in routes]:
+        yield (
+            f"{'Other posteriors' if 'exact' in routes else 'Posteriors'} were sampled in {CHAINS} "
+            f"chains, by {wording.listed(samplers)}. We required R-hat ≤ {RHAT_LIMIT}, bulk and "
+            f"tail effective sample sizes ≥ {ESS_FLOOR} (bulk ≥ {ICC_BULK_ESS_FLOOR:,} for ICCs)"
+            + " and no divergent transitions" * ("stan" in routes)
+            + "."
         )
 
 

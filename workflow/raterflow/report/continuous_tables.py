@@ -38,7 +38,7 @@ CLASSICAL_METHODS = {
     "jackknife_z": "jackknife, Fisher's z",
     "jackknife": "jackknife",
     "bootstrap": "Lin's estimate, bootstrap",
-    "moments": "moments, jackknife",
+    "moments": "moments, replicates as independent",
     "first_read": "first reads",
     "replicates": "replicates, as independent",
     "linked": "replicates, paired by read",
@@ -85,22 +85,43 @@ def continuous_raters(scale: ScaleResults) -> Table:
 
 
 def continuous_limits(scale: ScaleResults) -> Table:
-    results, settings = Continuous(scale), scale.settings
-    rows, classical = [], []
-    for pair in results.pairs or [("", "")]:
-        found = results.differences(*pair)
-        name = " − ".join(pair) if pair[0] else "Any two readings"
-        rows.append(Row([name, *(estimate(found.get(q)) for q in (*LIMITS, "tdi", "coverage"))]))
-        classical += [name] * ("estimate" in found.get("sd", ()))
-    within = f"Within ±{settings.tolerance:g}" if settings.tolerance else ""
+    found = _differences(scale)
     note = (
         f"Estimate ({scale.interval}). The limits hold 95% of the differences between single "
-        f"readings, and {wording.level(settings.tdi)} are smaller than the total deviation index "
-        "(TDI)."
+        "readings."
     )
-    note += f" Classical estimates: {wording.listed(classical)}." * bool(classical)
-    columns = ["Difference", "Bias", "Lower limit", "Upper limit", "TDI", within]
-    return Table("Bias and limits of agreement", columns, rows, note, "differences")
+    if classical := [name for name, own in found.items() if "estimate" in own.get("sd", ())]:
+        note += f" Classical estimates: {wording.listed(classical)}."
+    return Table(
+        "Bias and limits of agreement",
+        ["Difference", *(QUANTITIES[quantity] for quantity in LIMITS)],
+        [Row([name, *(estimate(own.get(q)) for q in LIMITS)]) for name, own in found.items()],
+        note,
+        "differences",
+    )
+
+
+def continuous_deviation(scale: ScaleResults) -> Table:
+    tolerance = scale.settings.tolerance
+    return Table(
+        "How far apart two readings are",
+        ["Difference", "Total deviation index", f"Within ±{tolerance:g}" if tolerance else ""],
+        [
+            Row([name, estimate(own.get("tdi")), estimate(own.get("coverage"))])
+            for name, own in _differences(scale).items()
+        ],
+        f"Median ({scale.interval}). {wording.level(scale.settings.tdi)} of differences, in "
+        "either direction, are smaller than the total deviation index.",
+        "differences",
+    )
+
+
+def _differences(scale: ScaleResults) -> dict[str, dict[str, Record]]:
+    results = Continuous(scale)
+    return {
+        " − ".join(pair) if pair[0] else "Any two readings": results.differences(*pair)
+        for pair in results.pairs or [("", "")]
+    }
 
 
 def continuous_choice(scale: ScaleResults) -> Table:
@@ -126,11 +147,11 @@ def continuous_choice(scale: ScaleResults) -> Table:
             "p, widest gap",
         ],
         rows,
-        "The left-out score is the log density of each patient's readings given the others', less "
-        "the best model's (± SE); within two SEs, there is little to choose. Unreliable counts the "
-        f"patients with a Pareto k over {PARETO_LIMIT}. A lower DIC is better. A predictive p near "
-        "0 or 1 means that the model misses raters' highest values, or the widest gap within an "
-        "item.",
+        "The left-out score is the log density of each patient's (or item's) readings given the "
+        "others', less the best model's (± SE); within two SEs, there is little to choose. "
+        f"Unreliable counts those with a Pareto k over {PARETO_LIMIT}. A lower DIC is better. A "
+        "predictive p near 0 or 1 means that the model misses raters' highest values, or the "
+        "widest gap within an item.",
         "model_choice",
     )
 
@@ -155,21 +176,47 @@ def continuous_outliers(scale: ScaleResults) -> Table:
 
 
 def continuous_classical(scale: ScaleResults) -> Table:
-    """The readers together. Raters and pairs follow while the table stays short."""
-    rows: list[Row] = []
-    for part in scale.rows("classical").partition_by("rater", "versus"):
-        records = part.to_dicts()
-        name = " − ".join(filter(None, (records[0]["rater"], records[0]["versus"])))
-        rows += [heading(name or "All readers"), *map(_classical_row, records)]
-    return Table(
-        "Classical estimates",
-        ["Measure", "Method", "Estimate", "Items"],
-        rows,
-        f"Estimate ({scale.interval}). The CCCs take the items that all their raters read, and "
-        "Lin's takes first reads. Jackknife estimates are corrected for bias.",
-        "classical",
-        labels=2,
+    """The readers together, and each pair's CCC."""
+    rows = scale.rows("classical").filter(
+        (pl.col("rater") == "") | pl.col("method").is_in(["jackknife_z", "bootstrap"])
     )
+    note = "The CCCs take the items that all their raters read, and Lin's takes first reads. "
+    note += "Jackknife estimates are corrected for bias."
+    return _classical(scale, "Classical estimates", rows, note)
+
+
+def continuous_classical_raters(scale: ScaleResults) -> Table:
+    rows = scale.rows("classical", versus="").filter(
+        pl.col("rater") != "", pl.col("quantity") != "repeatability_relative"
+    )
+    return _classical(scale, "Classical repeatability of each rater", rows, "")
+
+
+def continuous_classical_limits(scale: ScaleResults) -> Table:
+    rows = []
+    limits = scale.rows("classical").filter(pl.col("quantity").is_in(LIMITS))
+    for pair in limits.partition_by("rater", "versus"):
+        rows.append(heading(" − ".join(pair.select("rater", "versus").row(0))))
+        for own in pair.partition_by("method"):
+            found = {row["quantity"]: estimate(row) for row in own.to_dicts()}
+            name = CLASSICAL_METHODS[own["method"][0]].capitalize()
+            rows.append(Row([name, *(found.get(quantity, "") for quantity in LIMITS)]))
+    return Table(
+        "Bland and Altman's limits of agreement",
+        ["From", *(QUANTITIES[quantity] for quantity in LIMITS)],
+        rows,
+        f"Estimate ({scale.interval}). The limits lie 1.96 SDs from the bias.",
+        "classical",
+    )
+
+
+def _classical(scale: ScaleResults, name: str, estimates: pl.DataFrame, note: str) -> Table:
+    rows: list[Row] = []
+    for part in estimates.partition_by("rater", "versus"):
+        whose = " and ".join(filter(None, part.select("rater", "versus").row(0)))
+        rows += [heading(whose or "All readers"), *map(_classical_row, part.to_dicts())]
+    columns = ["Measure", "Method", "Estimate", "Items"]
+    return Table(name, columns, rows, f"Estimate ({scale.interval}). {note}", "classical", labels=2)
 
 
 def _classical_row(row: Record) -> Row:
@@ -180,8 +227,11 @@ def _classical_row(row: Record) -> Row:
 BUILDERS = {
     continuous_models: "ICC, CCC and WSCV",
     continuous_limits: "Limits of agreement",
+    continuous_deviation: "Total deviation",
     continuous_raters: "Repeatability",
     continuous_outliers: "Outlying items",
     continuous_choice: "Model choice",
     continuous_classical: "Classical estimates",
+    continuous_classical_limits: "Classical limits",
+    continuous_classical_raters: "Classical repeatability",
 }

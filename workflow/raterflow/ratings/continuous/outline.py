@@ -52,6 +52,11 @@ def design_rows(plan: ScalePlan, readers: pl.DataFrame, study: Study) -> Iterato
             f"The CCC is not adjusted for {some(unused)}: only covariates with one value for each "
             "item, which differs between items, can be adjusted for."
         )
+    if "condition" in readers.columns and readers["condition"].n_unique() > 1:
+        notes["pooled_conditions"] = (
+            "Conditions are pooled: only ordinal scales are compared between them. For one "
+            "condition's reliability, leave out the others with `exclude`."
+        )
     if units := [name for name, model in plan.models.items() if model.spec.prior == "conjugate"]:
         notes["units"] = (
             f"The conjugate priors ({some(units)}) depend on the unit of measurement: in another "

@@ -9,6 +9,7 @@ from raterflow.study.text import quote, scalar, some
 
 Value = str | bool | list[str] | dict[str, str] | dict[str, list[str]]
 
+_MANY_LEVELS = 8
 _COLUMN_NOTES = {
     "item": "what was rated",
     "patient": "whose item it is",
@@ -53,6 +54,10 @@ class Draft:
 
 def as_yaml(draft: Draft) -> str:
     methods = ", ".join(RatingsSection.model_fields["methods"].default)
+    bridges = [
+        "  # Treatments of bridges such as 2-3. The first gives the headline numbers.",
+        f"  # methods: [{methods}]",
+    ]
     lines = [
         f"# A raterflow study of {quote(draft.file)}. Paths are relative to this file.",
         "# `raterflow check` shows how it is understood, and `raterflow run` analyses it.",
@@ -62,8 +67,7 @@ def as_yaml(draft: Draft) -> str:
         "ratings:",
         *(f"  {line}".rstrip() for line in _ratings(draft)),
         "",
-        "  # Treatments of bridges such as 2-3. The first gives the headline numbers.",
-        f"  # methods: [{methods}]",
+        *(bridges if any("levels" in scale for scale in draft.scales.values()) else ()),
         "  # For the report, in your own words:",
         "  # blinding: Raters saw no clinical data and no other rater's scores.",
         "  # washout: Four weeks between reads.",
@@ -116,8 +120,17 @@ def _ratings(draft: Draft) -> Iterator[str]:
         for key, value in settings.items():
             note = "  # lowest first; add any level that nobody used" if key == "levels" else ""
             yield f"    {key}: {_flow(value)}{note}"
+        if settings.get("type") == "continuous":
+            yield "    # ratio: true  # if zero means none at all; adds the WSCV"
+            yield "    # tolerance: 5  # the largest difference that does not matter"
+        elif len(_numbers(settings.get("levels"))) >= _MANY_LEVELS:
+            yield "    # type: continuous  # in place of `levels`, if these are measurements"
         if "missing" not in settings:
             yield "    # missing: [99]  # codes for no rating, beside blanks, NA, N/A, NE and ."
+
+
+def _numbers(levels: Value | None) -> list[str]:
+    return [level for level in levels if level.isdigit()] if isinstance(levels, list) else []
 
 
 def _flow(value: Value) -> str:

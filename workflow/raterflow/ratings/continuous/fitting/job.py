@@ -51,7 +51,7 @@ def fit(
         rng = np.random.default_rng([model.seed, attempt])
         if model.route == "stan":
             assert executable is not None
-            draws, divergences = _by_stan(model, effort, rng, executable, folder, cores)
+            draws, divergences = draw_by_stan(model, effort, rng, executable, folder, cores)
         else:
             draws, divergences = draw(model, effort, rng), 0
         parameters = quantities.in_users_units(draws, model.readings)
@@ -95,7 +95,7 @@ def draw(model: Model, effort: Effort, rng: np.random.Generator) -> Draws:
     return collect(sampler(model, effort.warmup, rng).states(), effort)
 
 
-def _by_stan(
+def draw_by_stan(
     model: Model,
     effort: Effort,
     rng: np.random.Generator,

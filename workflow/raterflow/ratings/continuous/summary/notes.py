@@ -39,9 +39,9 @@ def fit_rows(fits: list[Fit]) -> Iterator[Row]:
             yield {
                 "method": fit.method,
                 "kind": "outliers_matter" if change else "robust_agrees",
-                "text": f"Outliers change the answer: {change} under `{robust.method}`."
+                "text": f"Outliers change the answer: in the robust fit, {change}."
                 if change
-                else f"Outliers do not change the answer: `{robust.method}` gives much the same.",
+                else "Outliers do not change the answer: the robust fit gives much the same.",
             }
 
 
@@ -61,5 +61,7 @@ def _change(normal: Fit, robust: Fit) -> str:
                 if after < MATERIAL_RATIO * before:
                     return f"{words} falls by {1 - after / before:.0%}"
             elif abs(after - before) >= MATERIAL_SHIFT:
+                # Where the headline is for new raters, say that these figures are not.
+                words += " of these raters" * (len(names) > 1)
                 return f"{words} moves from {before:.2f} to {after:.2f}"
     return ""
