@@ -14,7 +14,7 @@ data {
   int<lower=1> raters, slots, profiles;
   array[slots] int<lower=1, upper=raters> slot_rater;  // in order
   array[raters] int<lower=1> rater_slots;
-  int<lower=0, upper=1> has_split, has_item_rater, has_drift, by_rater, by_item;
+  int<lower=0, upper=1> has_split, has_item_rater, has_drift, by_rater, own_widths, by_item;
   int<lower=0> covariates, lean_covariates;
   matrix[profiles, covariates] design;
   matrix[covariates, covariates] covariate_covariance;
@@ -40,7 +40,8 @@ data {
   // Rough precisions, which set the units of the parameters and nothing else
   real<lower=0> cases_unit, split_unit, item_rater_unit, sparsity, rate_error_var, lean_stretch;
   vector<lower=0>[raters] rater_items, rater_lone_share, noise_error_var;
-  matrix<lower=0>[raters, categories - 2] gap_error_var;
+  matrix<lower=0>[raters, own_widths ? categories %/% 2 : categories - 2] gap_error_var;
+  vector<lower=0>[slots] width_error_var;
   vector<lower=0>[has_drift * (slots - raters)] drift_error_var;
 
   // Terms of the likelihood: see label_probability and log_cell_probability
@@ -85,8 +86,8 @@ data {
 transformed data {
   int has_rater = raters > 1;
   int drifts = has_drift * (slots - raters);
-  int gaps = by_rater * (categories - 2);
-  int cutters = by_rater ? raters : 1;
+  int gaps = has_rater * (by_rater || own_widths) * cols(gap_error_var);
+  int cutters = own_widths ? slots : by_rater ? raters : 1;
   int boundary_contrasts = rates > 0 ? categories - 2 : 0;
   int has_rater_boundary = boundary_contrasts > 0 && bridgers > 1;
   vector[raters] slot_weight = inv(to_vector(rater_slots));
@@ -107,9 +108,11 @@ parameters {
   array[has_drift] real log_drift_sd;
   vector[drifts] drift_raw;
   array[by_rater] real log_noise_sd;
-  vector[cutters - 1] noise_raw;
+  vector[by_rater * (raters - 1)] noise_raw;
   array[gaps > 0] real log_gap_sd;
-  matrix[cutters - 1, gaps] gap_raw;
+  matrix[raters - 1, gaps] gap_raw;
+  array[own_widths] real log_width_sd;
+  vector[own_widths * (slots - 1)] width_raw;
   vector[lean_slots] lean_raw;
   vector[rates] rate_level;
   vector[boundary_contrasts] rate_boundary;
@@ -132,6 +135,7 @@ transformed parameters {
   real var_drift = variance_jacobian(log_drift_sd);
   real var_log_noise = variance_jacobian(log_noise_sd);
   real var_log_gap = variance_jacobian(log_gap_sd);
+  real var_log_width = variance_jacobian(log_width_sd);
   real var_rater_boundary = variance_jacobian(log_rater_boundary_sd);
   real var_lean_item = variance_jacobian(log_lean_item_sd);
   real var_lean_patient = variance_jacobian(log_lean_patient_sd);
@@ -143,7 +147,8 @@ transformed parameters {
   vector[drifts] drift;
   vector[slots] slot_effect;
   vector[cutters] log_noise = zeros_vector(cutters);
-  matrix[cutters, gaps] log_gap;
+  matrix[raters, gaps] log_gap;
+  vector[own_widths * slots] log_width;
   matrix[categories - 1, cutters] rater_cut;
   vector[lean_slots] logit_lean = lean_raw + lean_stretch * (sinh(lean_raw) - lean_raw);
   matrix[rates, categories - 1] rate;
@@ -189,15 +194,23 @@ transformed parameters {
     }
 
     rater_cut = rep_matrix(cut, cutters);
+    for (k in 1 : gaps) {
+      log_gap[ : , k] = centred_jacobian(gap_raw[ : , k], var_log_gap, gap_error_var[ : , k]);
+    }
     if (by_rater) {
       log_noise = centred_jacobian(noise_raw, var_log_noise, error_var * noise_error_var);
-    }
-    if (gaps > 0) {
-      for (k in 1 : gaps) {
-        log_gap[ : , k] = centred_jacobian(gap_raw[ : , k], var_log_gap, gap_error_var[ : , k]);
-      }
-      for (r in 1 : raters) {
+      for (r in 1 : (gaps > 0) * raters) {
         rater_cut[ : , r] = stretched(cut, log_gap[r], boundary_weight);
+      }
+    }
+    if (own_widths) {
+      log_width = centred_jacobian(width_raw, var_log_width, width_error_var);
+      for (s in 1 : slots) {
+        vector[categories %/% 2] own = rep_vector(log_width[s], categories %/% 2);
+        if (gaps > 0) {
+          own += log_gap[slot_rater[s]]';
+        }
+        rater_cut[ : , s] = widened(cut, own);
       }
     }
 
@@ -246,6 +259,10 @@ model {
   if (gaps > 0) {
     target += log_variance_prior(var_log_gap, shape_scale, 0)
               + log_centred_density(to_vector(log_gap), (raters - 1) * gaps, var_log_gap);
+  }
+  if (own_widths) {
+    target += log_variance_prior(var_log_width, 1, 0)
+              + log_centred_density(log_width, slots - 1, var_log_width);
   }
 
   target += log_lean_prior(logit_lean, lean_prior);

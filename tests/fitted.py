@@ -12,10 +12,11 @@ from raterflow.ratings.ordinal.summary import summarise
 Fitted = namedtuple("Fitted", ["tables", "fits"])
 
 
-def job_for(table, executable, scratch, method="mixture", variant="", levels=range(5), **settings):
-    plans = plan_fits(table, study_of(levels, methods=[method], **settings))
+def job_for(table, executable, scratch, method="mixture", variant="", levels=range(5), effort=None, **settings):
+    methods = ["mixture", "expanded"] if variant == "own_widths" else [method]
+    plans = plan_fits(table, study_of(levels, methods=methods, **settings))
     plan = next(plan for plan in plans if plan.variant == variant)
-    return plan, Job(Model(plan.model_input), executable, scratch, cores=2)
+    return plan, Job(Model(plan.model_input), executable, scratch, 2, effort)
 
 
 def analyse(table, study, executable, folder):

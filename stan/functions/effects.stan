@@ -34,3 +34,24 @@ vector stretched(vector cut, row_vector log_stretch, data vector weight) {
                                                        .* expm1(log_stretch')));
   return cut + move - dot_product(weight, move);
 }
+
+/**
+ * Cut points whose every second category is a bridge, with the bridges widened about their
+ * middles. Two bridges and the stage between them share a fixed distance, so none can overlap.
+ */
+vector widened(vector cut, vector log_widening) {
+  int bridges = rows(log_widening);
+  array[bridges] int odd = linspaced_int_array(bridges, 1, 2 * bridges - 1);
+  array[bridges] int even = linspaced_int_array(bridges, 2, 2 * bridges);
+  vector[bridges] middle = (cut[odd] + cut[even]) / 2;
+  vector[bridges] half = (cut[even] - middle) .* exp(log_widening);
+  vector[bridges + 1] squeeze = rep_vector(1, bridges + 1);
+  for (j in 2 : bridges) {
+    squeeze[j] = (middle[j] - middle[j - 1])
+                 / (half[j - 1] + cut[odd[j]] - cut[even[j - 1]] + half[j]);
+  }
+  vector[2 * bridges] moved;
+  moved[odd] = middle - half .* head(squeeze, bridges);
+  moved[even] = middle + half .* tail(squeeze, bridges);
+  return moved;
+}

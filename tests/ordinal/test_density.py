@@ -12,7 +12,7 @@ from scipy.stats import norm
 from raterflow.ratings.ordinal.fitting.evaluation import Evaluator
 from raterflow.ratings.ordinal.fitting.integrator import Integrator
 from raterflow.ratings.ordinal.fitting.parameters import parameter_data
-from raterflow.ratings.ordinal.fitting.program import Program, as_start, parameter_names, vector
+from raterflow.ratings.ordinal.fitting.program import Program, as_start, parameter_names, read_output, vector
 from raterflow.ratings.ordinal.fitting.sampled import sampled_data, sampled_start
 from raterflow.ratings.recode import recode
 from raterflow.ratings.simulate import Truth, simulate
@@ -21,7 +21,8 @@ from raterflow.ratings.simulate import Truth, simulate
 def at(program, names, point):
     """Everything that the program derives from one point."""
     start = program._write("at.json", as_start(names, point))
-    return program._run(["optimize", "iter=1", "save_iterations=1"], f"init={start}")[0]
+    output = program._run(["optimize", "iter=1", "save_iterations=1"], f"init={start}")
+    return read_output(output)[0]
 
 
 class Reference:

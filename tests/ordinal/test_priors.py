@@ -22,7 +22,7 @@ def prior_draws(executable, folder, method, variant="", **settings):
     table = simulate(Truth(patients=3, items=4, raters=3, shares=(1, 1, 1), bridge_rate=0.6), 2)
     table = table.with_columns(pl.col("item").cast(float).alias("covariate:dose"))
     _, job = job_for(table, executable, folder, method, variant, range(3), **settings)
-    coarse = Rule(step=5, fineness=1, patient_stride=1, sharpness=0)
+    coarse = Rule(step=5, fineness=1, patient_stride=1, sharpness=0, tolerance=1)
     data = (
         parameter_data(job.model) | Integral.unpruned(job.model, Patterns(job.model), coarse).data
     )

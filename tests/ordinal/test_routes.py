@@ -23,7 +23,7 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 def test_routes_agree(case, executable, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "INTEGRATED_EFFORT", Effort(60, 300, 0.8))
+    monkeypatch.setattr(job, "first_effort", lambda _: Effort(60, 300, 0.8))
     monkeypatch.setattr(job, "SAMPLED_EFFORT", Effort(200, 500, 0.85))
     truth = CASES[case]
     _, fit = job_for(simulate(truth, 1), executable, tmp_path, levels=range(len(truth.shares)))
@@ -49,7 +49,7 @@ def test_a_fit_samples_the_effects_when_no_rule_is_accurate(executable, tmp_path
 
 
 def test_a_fit_tries_harder_and_then_gives_no_number(executable, tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "INTEGRATED_EFFORT", Effort(50, 10, 0.8))
+    monkeypatch.setattr(job, "first_effort", lambda _: Effort(50, 10, 0.8))
     monkeypatch.setitem(job.MOST_ATTEMPTS, "integrated", 3)
     monkeypatch.setattr(diagnostics, "ESS_FLOOR", 1e6)
     tables, fits = analyse(*tiny_study(), executable, tmp_path)

@@ -33,6 +33,8 @@ class Truth:
     """A hedge blurs a stage that the rater has chosen. `between` is a grade between two stages."""
     bridge_rate: float | tuple[float, ...] = 0.25
     """For hedges, b at each boundary. Otherwise the share of each stage that a bridge takes."""
+    bridge_use: float | tuple[float, ...] = 1.0
+    """Multiplies those rates, for each rater's each read in turn."""
     lean: float | tuple[float, ...] = 0.5
     """p for each rater's each read in turn."""
     missing: float = 0.0
@@ -120,14 +122,18 @@ def _labels(truth: Truth, z: Floats, rng: np.random.Generator) -> Ints:
     shares = np.array(truth.shares) / sum(truth.shares)
     below = np.cumsum(shares)[:-1]
     rate = np.broadcast_to(truth.bridge_rate, len(below))
+    use, lean = (
+        np.broadcast_to(each, truth.raters * truth.reads).reshape(z.shape[1:])
+        for each in (truth.bridge_use, truth.lean)
+    )
     if truth.bridges == "between":
-        edges = np.column_stack([below - rate * shares[:-1] / 2, below + rate * shares[1:] / 2])
-        return np.searchsorted(ndtri(edges.ravel()), z)
+        reach = np.concatenate([-rate * shares[:-1], rate * shares[1:]]) / 2
+        edges = ndtri(np.tile(below, 2) + use[..., None] * reach)
+        return np.asarray(np.sum(z[..., None] > edges, axis=-1))
     stage = np.searchsorted(ndtri(below), z)
     if truth.bridges == "none":
         return 2 * stage
-    lean = np.broadcast_to(truth.lean, truth.raters * truth.reads).reshape(z.shape[1:])
-    return hedged(stage, lean, np.append(0, rate)[stage], np.append(rate, 0)[stage], rng)
+    return hedged(stage, lean, use * np.append(0, rate)[stage], use * np.append(rate, 0)[stage], rng)
 
 
 def hedged(

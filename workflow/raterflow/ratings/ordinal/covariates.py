@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from raterflow.errors import UserError
-from raterflow.ratings.ordinal.order import natural_order
+from raterflow.ratings.ordinal.order import occasion_order
 from raterflow.ratings.table import COVARIATE_PREFIX
 from raterflow.study.schema import Study
 from raterflow.study.text import fold
@@ -61,7 +61,7 @@ def _declared(ratings: pl.DataFrame, study: Study, affects: str) -> list[Term]:
 
 def reference_first(values: pl.Series, reference: str | None) -> list[str]:
     wanted = fold(reference or "")
-    return sorted(values.unique(), key=lambda value: (fold(value) != wanted, natural_order(value)))
+    return sorted(values.unique(), key=lambda value: (fold(value) != wanted, occasion_order(value)))
 
 
 def _are_independent(ratings: pl.DataFrame, terms: list[Term]) -> bool:

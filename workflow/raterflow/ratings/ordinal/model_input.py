@@ -10,12 +10,15 @@ import polars as pl
 
 from raterflow.ratings.design import describe
 from raterflow.ratings.ordinal.covariates import Term
-from raterflow.ratings.ordinal.order import natural_order
+from raterflow.ratings.ordinal.order import occasion_order
 from raterflow.ratings.recode import KEEPS_BRIDGES
 from raterflow.ratings.table import IS_BRIDGE, ITEM
 from raterflow.study.schema import Study
 
 FORMAT_VERSION = 1
+MOST_PROFILED_RATERS = 40
+MECHANISMS = ("mixture", "expanded")
+"""The two accounts of bridges that cross-validation can compare."""
 
 # Levy et al. (2021), appendix. The first scales are those of half-t priors on the variances.
 PUBLISHED_PRIORS = {
@@ -28,7 +31,7 @@ def encode(
     recoded: pl.DataFrame,
     method: str,
     categories: int,
-    by_rater: bool,
+    variant: str,
     terms: list[Term],
     study: Study,
 ) -> tuple[bytes, tuple[tuple[str, str], ...], pl.DataFrame]:
@@ -37,17 +40,18 @@ def encode(
     one_way = design.raters == 0 and design.has_inter
     kept_bridges = method in KEEPS_BRIDGES and recoded.select(IS_BRIDGE.any()).item()
     bridges = method if kept_bridges else "none"
+    own_widths = variant == "own_widths"
     ratings = recoded.with_columns(
         label=(pl.col("low") + pl.col("high")).cast(pl.Int64),
         values=pl.concat_list(0.0, *(term.values for term in terms)).list.slice(1),
     )
-    # Reads matter only where they can drift, or have a p each.
-    if one_way or not (design.has_intra or bridges.startswith("mixture")):
+    # Reads matter only where they can drift, or bridge in their own ways.
+    if one_way or not (design.has_intra or bridges.startswith("mixture") or own_widths):
         ratings = ratings.with_columns(read=pl.lit(""))
 
     slots = _slots(ratings)
     raters = {rater: n for n, rater in enumerate(dict.fromkeys(rater for rater, _ in slots))}
-    reads = sorted({read for _, read in slots}, key=natural_order)
+    reads = sorted({read for _, read in slots}, key=occasion_order)
     numbered = pl.DataFrame(slots, schema=["rater", "read"], orient="row").with_row_index("slot")
     ratings = ratings.sort("values").with_columns(profile=pl.col("values").rle_id())
     profiles = ratings.unique("profile", maintain_order=True)["values"].to_list()
@@ -59,7 +63,9 @@ def encode(
         "format_version": FORMAT_VERSION,
         "seed": study.seed,
         "bridges": bridges,
-        "by_rater": by_rater,
+        "by_rater": variant == "by_rater",
+        "own_widths": own_widths,
+        "cross_validated": method in MECHANISMS or design.raters <= MOST_PROFILED_RATERS,
         "categories": categories,
         "has_inter": design.has_inter,
         "has_intra": design.has_intra,
@@ -106,7 +112,7 @@ def _priors(content: dict[str, Any], study: Study) -> dict[str, Any]:
         "item_rater_sd": content["has_inter"] and content["has_intra"],
         "drift_sd": content["has_intra"] and len(content["slot_rater"]) > raters,
         "covariate_sd": "score" in content["affects"],
-        "rater_shape_sd": content["by_rater"],
+        "rater_shape_sd": content["by_rater"] or content["own_widths"],
     }
     return {k: v for k, v in study.ratings.priors.model_dump().items() if used.get(k, True)}
 
@@ -122,6 +128,6 @@ def _slots(ratings: pl.DataFrame) -> list[tuple[str, str]]:
     )
     for rater, read, *tally in tallies.iter_rows():
         counts.setdefault(rater, {}).setdefault(read, []).append(tuple(tally))
-    reads = {rater: sorted(counts[rater], key=natural_order) for rater in counts}
+    reads = {rater: sorted(counts[rater], key=occasion_order) for rater in counts}
     raters = sorted(counts, key=lambda r: ([counts[r][read] for read in reads[r]], r))
     return [(rater, read) for rater in raters for read in reads[rater]]

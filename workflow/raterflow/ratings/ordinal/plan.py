@@ -8,13 +8,13 @@ import polars as pl
 
 from raterflow.ratings.design import describe
 from raterflow.ratings.ordinal.covariates import Term, reference_first, terms_for
-from raterflow.ratings.ordinal.model_input import encode
+from raterflow.ratings.ordinal.model_input import MECHANISMS, MOST_PROFILED_RATERS, encode
 from raterflow.ratings.recode import category_count, methods_for, recode
 from raterflow.ratings.table import readers_of
 from raterflow.study.schema import Study
 
-MOST_PROFILED_RATERS = 40
 MOST_GROUPS = 20
+VARIANTS = {"by_rater": "raters' own cut points", "own_widths": "raters' own bridge widths"}
 # These give no distribution over labels that a patient's ratings could be predicted from.
 NOT_PREDICTIVE = ("collapsed", "mixture_published", "mixture_by_item")
 
@@ -25,7 +25,7 @@ class PlannedFit:
     method: str
     replicate: int
     variant: str
-    """Empty for a main fit; `by_rater`; or `visit` or `condition` for one `group` alone."""
+    """Empty for a main fit; one of VARIANTS; or `visit` or `condition` for one `group` alone."""
     group: str
     model_input: bytes
     slots: tuple[tuple[str, str], ...]
@@ -37,9 +37,7 @@ class PlannedFit:
     @property
     def label(self) -> str:
         replicate = f" {self.replicate + 1}" if self.method == "random" and not self.variant else ""
-        variant = {"": "", "by_rater": ", raters' own cut points"}.get(
-            self.variant, f", {self.variant} {self.group}"
-        )
+        variant = self.variant and ", " + VARIANTS.get(self.variant, f"{self.variant} {self.group}")
         return f"{self.scale}, {self.method}{replicate}{variant}"
 
 
@@ -54,7 +52,7 @@ def plan_fits(table: pl.DataFrame, study: Study) -> list[PlannedFit]:
                 continue
             terms = terms_for(recoded, study, method == "mixture_by_item", in_group=bool(group))
             categories = category_count(method, len(scale.levels))
-            encoded = encode(recoded, method, categories, variant == "by_rater", terms, study)
+            encoded = encode(recoded, method, categories, variant, terms, study)
             planned.append(PlannedFit(name, method, replicate, variant, group, *encoded, terms))
     return planned
 
@@ -96,9 +94,13 @@ def _wanted(
     readers: pl.DataFrame, study: Study
 ) -> Iterator[tuple[str, int, str, str, pl.DataFrame]]:
     section = study.ratings
-    for method in methods_for(readers, section.methods):
+    methods = methods_for(readers, section.methods)
+    for method in methods:
         for replicate in range(section.random_replicates if method == "random" else 1):
             yield method, replicate, "", "", readers
+    if set(MECHANISMS) <= set(methods) and readers.select("rater", "read").n_unique() > 1:
+        # The mixture lets each rater and read bridge at its own rate, so its rival must too.
+        yield "expanded", 0, "own_widths", "", readers
     method = detail_method(readers, study)
     design = describe(recode(readers, method, study.seed), section.unnamed_raters)
     if section.rater_profiles and design.has_inter and 1 < design.raters <= MOST_PROFILED_RATERS:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, Mask
+from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints
 
 
 class Covariates:
@@ -20,12 +20,22 @@ class Covariates:
         self.values: Floats = self.rows[self.profile]
         self.covariance: Floats = self.values.T @ self.values / len(values)
 
-    def constant_within(self, group: Ints) -> Mask:
-        """Which covariates take one value in each group of ratings."""
-        _, first, place = np.unique(group, return_index=True, return_inverse=True)
-        return np.asarray((self.values == self.values[first][place]).all(axis=0))
+    def within(self, group: Ints, apart: Ints) -> Floats:
+        """Half the mean square of the differences between pairs of ratings, as a covariance.
 
-    def explained(self, effect: Floats, columns: Mask) -> Floats:
-        """The variance that some covariates give the score, for each row of effects."""
-        some = effect * columns
-        return np.asarray(np.einsum("di,ij,dj->d", some, self.covariance, some))
+        The pairs share a `group` but not the subgroup `apart`. Without any, it is zero.
+        """
+        (in_group, pairs), (in_subgroup, excluded) = self._pairs(group), self._pairs(apart)
+        if pairs == excluded:
+            return np.zeros_like(self.covariance)
+        return (in_group - in_subgroup) / (pairs - excluded)
+
+    def _pairs(self, group: Ints) -> tuple[Floats, int]:
+        sizes = np.bincount(group)
+        deviation = self.values - self.means(group)[group]
+        return deviation.T @ (sizes[group, None] * deviation), int(sizes @ (sizes - 1))
+
+    def means(self, group: Ints) -> Floats:
+        sums = np.zeros((group.max() + 1, self.count))
+        np.add.at(sums, group, self.values)
+        return sums / np.bincount(group)[:, None]

@@ -9,6 +9,7 @@ from arviz_stats.base import array_stats
 from raterflow.ratings.ordinal.fitting.arrays import Floats
 
 RHAT_LIMIT = 1.01
+SOUND_RHAT = 1.05
 ESS_FLOOR = 400
 ICC_BULK_ESS_FLOOR = 1_000
 
@@ -34,6 +35,11 @@ class Diagnosis:
     @property
     def mixed(self) -> bool:
         return self.worst("rhat") <= RHAT_LIMIT and self.ess_shortfall <= 1
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the draws are worth keeping, even if there are too few."""
+        return not self.divergences and self.worst("rhat") <= SOUND_RHAT
 
     @property
     def problems(self) -> list[str]:

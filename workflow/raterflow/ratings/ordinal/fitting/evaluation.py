@@ -12,11 +12,11 @@ from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, Mask, ranges,
 from raterflow.ratings.ordinal.fitting.bridging import Bridging
 from raterflow.ratings.ordinal.fitting.integrator import Integrator
 from raterflow.ratings.ordinal.fitting.patterns import Patterns
-from raterflow.ratings.ordinal.fitting.program import parameter_names, vector
+from raterflow.ratings.ordinal.fitting.program import parameter_names
 from raterflow.ratings.ordinal.fitting.rule import Rule
 
 LOO_DRAWS = 1_000
-STAGE_DRAWS = 200
+STAGE_DRAWS = 100
 PARETO_K_LIMIT = 0.67
 """Above this, importance sampling from LOO_DRAWS draws cannot be trusted."""
 FOLDS = 5
@@ -31,11 +31,13 @@ class Evaluator:
     def log_likelihood(self, draws: pl.DataFrame) -> Floats:
         """A row for each draw, a column for each patient."""
         model, patterns = self._model, self._patterns
-        shown = self._patient_program.generate(draws.select(parameter_names(draws)))
+        log_patient, log_report = self._patient_program.generate(
+            draws.select(parameter_names(draws)), "log_patient", "log_report"
+        )
         offset = np.bincount(model.item_patient, patterns.item_offset[patterns.item])
-        values = vector(shown, "log_patient")[:, patterns.patient] - offset
+        values = log_patient[:, patterns.patient] - offset
         if model.has_rates:
-            values += vector(shown, "log_report") @ Bridging(model).patient_reports().T
+            values += log_report @ Bridging(model).patient_reports().T
         return values
 
     def patients(self, draws: pl.DataFrame, reported: xr.Dataset) -> xr.Dataset:
@@ -59,12 +61,11 @@ class Evaluator:
     def item_stages(self, draws: pl.DataFrame) -> xr.DataArray:
         model, patterns, rule = self._model, self._patterns, self._rule
         if rule.fineness == 1:
-            rule = replace(rule, fineness=2, patient_stride=2 * rule.patient_stride)
+            rule = replace(rule, fineness=3, patient_stride=3 * rule.patient_stride)
         program = self._integrator.program_for(patterns, rule, show_stages=1)
-        shown = program.generate(
-            draws.select(parameter_names(draws))[_spaced(draws.height, STAGE_DRAWS)]
-        )
-        stages = vector(shown, "item_stage").mean(axis=0).reshape(-1, model.categories)
+        some = draws.select(parameter_names(draws))[_spaced(draws.height, STAGE_DRAWS)]
+        (stages,) = program.generate(some, "item_stage")
+        stages = stages.mean(axis=0).reshape(-1, model.categories)
         # A patient's pattern lists its items in the order of their own patterns.
         member = np.empty(len(patterns.item), dtype=np.int64)
         member[np.lexsort((patterns.item, model.item_patient))] = ranges(

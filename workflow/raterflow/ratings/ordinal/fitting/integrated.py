@@ -138,10 +138,8 @@ class Integral:
         zero_term = len(self._term_item)
         linked_term = np.full((len(patterns.item_size) - lone_items, len(grid)), zero_term)
         linked_term[self._term_item[terms] - lone_items, self._term_point[terms]] = terms
-        covariates = self.model.covariates
-        item_profile = np.zeros((len(patterns.item_size), covariates.count))
-        of_items = covariates.values * covariates.constant_within(self.model.item)
-        item_profile[patterns.item] = of_items[starts(self.model.item_size)[:-1]]
+        item_profile = np.zeros((len(patterns.item_size), self.model.covariates.count))
+        item_profile[patterns.item] = self.model.item_covariates
         stride = self.rule.patient_stride or len(grid)
         patient_grid = grid[len(grid) // 2 % stride :: stride]
         return {

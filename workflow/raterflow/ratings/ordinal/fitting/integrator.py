@@ -89,7 +89,7 @@ class Integrator:
 
     def _rules(self, cloud: Cloud) -> Iterator[Rule]:
         """Ever finer. A posterior with long tails needs a rule for its widest points."""
-        spread = vector(self.program.generate(cloud.frame), "spread")
+        (spread,) = self.program.generate(cloud.frame, "spread")
         for quantile in (0.8, 0.95, 1):
             yield (rule := rule_for(self.model, spread, quantile))
         for _ in range(3):
@@ -97,8 +97,8 @@ class Integrator:
 
     def _use(self, rule: Rule, cloud: Cloud) -> None:
         unpruned = self._unpruned(self._patterns, rule)
-        shown = self._program(unpruned, show_terms=1).generate(cloud.frame)
-        self.integral = unpruned.pruned(vector(shown, "log_term"))
+        (log_terms,) = self._program(unpruned, show_terms=1).generate(cloud.frame, "log_term")
+        self.integral = unpruned.pruned(log_terms)
         self.program = self._program(self.integral)
         self._reference = self.program_for(self._patterns, rule.refined())
 

@@ -12,6 +12,7 @@ import xarray as xr
 from scipy.special import logsumexp
 
 from raterflow.ratings.ordinal.fitting import quantities
+from raterflow.ratings.ordinal.fitting.arrays import StanData
 from raterflow.ratings.ordinal.fitting.attempt import Attempt, store
 from raterflow.ratings.ordinal.fitting.cloud import Cloud
 from raterflow.ratings.ordinal.fitting.diagnostics import diagnose
@@ -22,12 +23,24 @@ from raterflow.ratings.ordinal.fitting.parameters import parameter_data
 from raterflow.ratings.ordinal.fitting.program import Program, parameter_names, vector
 from raterflow.ratings.ordinal.fitting.rule import rule_for
 from raterflow.ratings.ordinal.fitting.sampled import sampled_data, sampled_start
-from raterflow.ratings.ordinal.fitting.sampler import CHAINS, Effort, sample
+from raterflow.ratings.ordinal.fitting.sampler import CHAINS, Effort, joined, sample
 
-INTEGRATED_EFFORT = Effort(warmup=100, draws=1_000, acceptance=0.82)
 SAMPLED_EFFORT = Effort(warmup=700, draws=2_000, acceptance=0.9)
 MOST_ATTEMPTS = {"integrated": 6, "sampled": 3}
 FEW_ITEMS = 60
+FEW_SLOTS = 20
+REFIT_RHAT = 1.1
+
+
+def first_effort(model: Model) -> Effort:
+    """For the integrated route: the least that usually passes every check."""
+    return Effort(
+        warmup=80,
+        # The more quantities there are, the larger is the worst R-hat by chance alone.
+        draws=600 if model.slots <= FEW_SLOTS and not model.by_rater else 1_000,
+        # With few items the posterior is far from normal, and small steps save a second run.
+        acceptance=0.92 if len(model.item_size) < FEW_ITEMS else 0.82,
+    )
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,8 @@ class Job:
     executable: Path
     scratch: Path
     cores: int
+    effort: Effort | None = None
+    """For the first run, where a benchmark or a simulation has to fix it."""
 
     def attempts(self) -> Iterator[Attempt]:
         """Runs of the sampler, each trying harder, for as long as the caller asks for more."""
@@ -46,32 +61,31 @@ class Job:
 
     def integrated_attempts(self) -> Iterator[Attempt]:
         integrator = Integrator(self.model, self.executable, self.scratch)
-        cloud, effort = integrator.start(), INTEGRATED_EFFORT
-        if len(self.model.item_size) < FEW_ITEMS:
-            # Their posterior is far from normal, and smaller steps cost less than a second run.
-            effort = replace(effort, acceptance=0.92)
+        cloud, effort, kept = integrator.start(), self.effort or first_effort(self.model), None
         for number in range(MOST_ATTEMPTS["integrated"]):
-            draws = sample(integrator.program, effort, cloud, self._seed(number), self.cores)
+            draws = self._sample(integrator.program, effort, cloud, number, kept)
             cloud = _cloud_of(draws)
             error = integrator.error(cloud)
             attempt = self._judge(effort, draws, integrator, error)
-            if error < ERROR_LIMIT:
+            if accurate := error < ERROR_LIMIT:
                 yield attempt
             effort = effort.harder(attempt.diagnosis)
-            if number + 1 < MOST_ATTEMPTS["integrated"]:
-                integrator.adapt(cloud, finer=error >= ERROR_LIMIT)
-        if error >= ERROR_LIMIT:
+            kept = attempt if accurate and attempt.diagnosis.is_sound else None
+            if not kept and number + 1 < MOST_ATTEMPTS["integrated"]:
+                integrator.adapt(cloud, finer=not accurate)
+        if not accurate:
             raise CannotIntegrate
 
     def sampled_attempts(self) -> Iterator[Attempt]:
         data = parameter_data(self.model) | sampled_data(self.model)
         program = Program(self.executable, data, self.scratch, self.model.seed)
-        effort, start = SAMPLED_EFFORT, sampled_start(self.model)
+        effort, kept = self.effort or SAMPLED_EFFORT, None
         for number in range(MOST_ATTEMPTS["sampled"]):
-            draws = sample(program, effort, start, self._seed(number), self.cores)
+            draws = self._sample(program, effort, sampled_start(self.model), number, kept)
             attempt = self._judge(effort, draws, None, None)
             yield attempt
             effort = effort.harder(attempt.diagnosis)
+            kept = attempt if attempt.diagnosis.is_sound else None
 
     def evaluate(self, attempt: Attempt) -> xr.Dataset:
         """Each patient's prediction and each item's stages; empty if they cannot be integrated."""
@@ -88,10 +102,13 @@ class Job:
             return xr.Dataset()
         patients = evaluator.patients(attempt.draws, attempt.reported)
         refitted = np.zeros(len(self.model.patient_size), dtype=bool)
-        for left_out in folds(patients["pareto_k"].to_numpy()) if attempt.integrator else []:
-            effort = replace(attempt.effort, warmup=40, draws=100)
-            program, seed = integrator.program_without(left_out), self._seed(-1)
-            draws = sample(program, effort, _cloud_of(attempt.draws), seed, self.cores)
+        can_refit = attempt.integrator and self.model.cross_validated
+        for left_out in folds(patients["pareto_k"].to_numpy()) if can_refit else []:
+            effort = replace(attempt.effort, warmup=40, draws=150)
+            program = integrator.program_without(left_out)
+            draws = self._sample(program, effort, _cloud_of(attempt.draws), -1)
+            if self._judge(effort, draws, None, None).diagnosis.worst("rhat") > REFIT_RHAT:
+                continue
             held_out = evaluator.log_likelihood(draws)[:, left_out]
             patients["elpd"][left_out] = logsumexp(held_out, axis=0) - np.log(draws.height)
             refitted |= left_out
@@ -108,16 +125,33 @@ class Job:
         diagnosis = diagnose(reported, int(draws["divergent__"].sum()))
         return Attempt(self.model, effort, draws, reported, diagnosis, integrator, error)
 
-    def _seed(self, attempt: int) -> int:
-        return int(np.random.SeedSequence([self.model.seed, attempt + 1]).generate_state(1)[0]) // 2
+    def _sample(
+        self,
+        program: Program,
+        effort: Effort,
+        start: Cloud | StanData,
+        number: int,
+        kept: Attempt | None = None,
+    ) -> pl.DataFrame:
+        """As many draws as `effort` asks for, counting those kept from the run before."""
+        seed = int(np.random.SeedSequence([self.model.seed, number + 1]).generate_state(1)[0]) // 2
+        if kept is None or kept.effort.draws >= effort.draws:
+            return sample(program, effort, start, seed, self.cores)
+        more = replace(kept.effort, draws=effort.draws - kept.effort.draws)
+        return joined(kept.draws, sample(program, more, start, seed, self.cores))
 
 
 def fit(
-    model_input: bytes, executable: Path, folder: Path, cores: int, progress: Callable[[str], None]
+    model_input: bytes,
+    executable: Path,
+    folder: Path,
+    cores: int,
+    progress: Callable[[str], None],
+    effort: Effort | None = None,
 ) -> None:
     """Write draws.nc and diagnostics.json into `folder`, whether or not the fit converges."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        job = Job(Model(model_input), executable, Path(scratch), cores)
+        job = Job(Model(model_input), executable, Path(scratch), cores, effort)
         progress("sampling")
         for count, attempt in enumerate(job.attempts(), start=1):
             if not attempt.diagnosis.problems:

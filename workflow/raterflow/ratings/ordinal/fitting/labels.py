@@ -34,8 +34,8 @@ def label_data(model: Model, scores: Scores, label: Ints, score: Ints, lean: Int
     (tail_score, tail_boundary, upper), tail_place = distinct(
         np.tile(stage_score, 2) * finite, boundary, np.tile(from_above, 2).astype(np.int64)
     )
-    cutters, boundaries = model.raters if model.by_rater else 1, model.categories - 1
-    cutter = model.slot_rater[scores.slot[tail_score]] * model.by_rater
+    cutters, boundaries = model.slot_cutter.max() + 1, model.categories - 1
+    cutter = model.slot_cutter[scores.slot[tail_score]]
     cut = np.select(
         [tail_boundary == 0, tail_boundary == model.categories],
         [cutters * boundaries + 1, cutters * boundaries + 2],

@@ -18,6 +18,9 @@ class Model:
         self.bridges: str = content["bridges"]
         self.categories: int = content["categories"]
         self.by_rater: bool = content["by_rater"]
+        self.own_widths: bool = content["own_widths"]
+        """Whether every second category is a bridge, whose width differs from slot to slot."""
+        self.cross_validated: bool = content["cross_validated"]
         self.priors: dict[str, Any] = content["priors"]
         self.has_inter: bool = content["has_inter"]
         self.has_intra: bool = content["has_intra"]
@@ -61,6 +64,26 @@ class Model:
     @cached_property
     def cell_item(self) -> Ints:
         return distinct(self.cell, self.item)[0][1]
+
+    @cached_property
+    def slot_cutter(self) -> Ints:
+        """Which set of cut points each slot uses."""
+        return np.arange(self.slots) if self.own_widths else self.slot_rater * self.by_rater
+
+    @cached_property
+    def covariate_scatter(self) -> tuple[Floats, Floats, Floats]:
+        """Covariances of the covariates: over all ratings, within an item, and between re-reads."""
+        covariates, cell = self.covariates, distinct(self.item, self.slot_rater[self.slot])[1]
+        of_reads = covariates.within(cell, apart=np.arange(len(cell)))
+        has_two_cells = cell.max() > self.item.max()
+        of_item = covariates.within(self.item, apart=cell) if has_two_cells else of_reads
+        return covariates.covariance, of_item, of_reads
+
+    @cached_property
+    def item_covariates(self) -> Floats:
+        """Each item's mean values, as far as they belong to items and not to raters or reads."""
+        total, within, _ = map(np.diag, self.covariate_scatter)
+        return np.asarray(self.covariates.means(self.item) * (1 - within / total).clip(0))
 
     @cached_property
     def rater_rereads(self) -> Ints:

@@ -38,6 +38,7 @@ def _design(model: Model) -> StanData:
         "has_item_rater": int(model.has_item_rater),
         "has_drift": int(model.has_drift),
         "by_rater": int(model.by_rater),
+        "own_widths": int(model.own_widths),
         "by_item": int(model.by_item),
         "covariates": model.covariates.count,
         "profiles": len(model.covariates.rows),
@@ -100,7 +101,8 @@ def _units(model: Model) -> StanData:
     return {
         "sparsity": 0.5 / model.boundary_density.sum(),
         "noise_error_var": 1 / counts.sum(axis=1),
-        "gap_error_var": 1 / (1 + between_cuts),
+        "gap_error_var": 1 / (1 + between_cuts[:, :: 1 + model.own_widths]),
+        "width_error_var": 1 / (1 + model.label_counts[:, 2::4].sum(axis=1)),
         "cases_unit": _log_variance_error(int(np.sum(model.item_size > 1))),
         "item_rater_unit": _log_variance_error(int(np.sum(model.cell_size > 1))),
         "split_unit": min(1.0, 1 / np.sqrt(1 + extra_items)),

@@ -27,7 +27,7 @@ class Patterns:
         self._model = model
         # Without drift, a rater's slots all have the effect of the first.
         first_slot = np.searchsorted(model.slot_rater, model.slot_rater)
-        slot = model.slot if model.has_drift else first_slot[model.slot]
+        slot = model.slot if model.has_drift or model.own_widths else first_slot[model.slot]
         lean = Bridging(model).rating_lean
         kinds, kind = distinct(slot, model.covariates.profile, model.label, lean)
         self.kind_slot, self.kind_profile, self.kind_label, self.kind_lean = kinds

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +34,20 @@ class Program:
         """The parameters, and all that follows from them, at the posterior's mode."""
         init = f"init={self._write('start.json', start)}"
         method = ["optimize", "algorithm=lbfgs", "history_size=30", "tol_rel_grad=1e9"]
-        return self._run([*method, "jacobian=1", "iter=500"], init)
+        return read_output(self._run([*method, "jacobian=1", "iter=500"], init))
 
     def log_density(self, points: Floats) -> tuple[Floats, Floats]:
         """The log density and its gradient at each row of `points`."""
         file = self._write("points.json", {"params_r": points})
-        result = self._run(["log_prob", f"unconstrained_params={file}"]).to_numpy()
+        _, result = _read(self._run(["log_prob", f"unconstrained_params={file}"]))
         return result[:, 0], result[:, 1:]
 
-    def generate(self, points: pl.DataFrame) -> pl.DataFrame:
-        """The generated quantities at each row of `points`."""
+    def generate(self, points: pl.DataFrame, *variables: str) -> list[Floats]:
+        """Some generated quantities, each with a row for each row of `points`."""
         file = self.folder / "points.csv"
         points.write_csv(file)
-        return self._run(["generate_quantities", f"fitted_params={file}"])
+        names, values = _read(self._run(["generate_quantities", f"fitted_params={file}"]))
+        return [values[:, np.char.startswith(names, f"{name}.")] for name in variables]
 
     def _write(self, name: str, values: StanData) -> Path:
         path = self.folder / name
@@ -55,7 +56,7 @@ class Program:
         path.write_text(json.dumps(present, separators=(",", ":"), default=lambda a: a.tolist()))
         return path
 
-    def _run(self, method: list[str], *options: str) -> pl.DataFrame:
+    def _run(self, method: list[str], *options: str) -> Path:
         output = self.folder / "output.csv"
         output.unlink(missing_ok=True)
         command = [str(self.executable), *method, "data", f"file={self.data_file}", *options]
@@ -67,17 +68,21 @@ class Program:
         # A line search that stalls on the grid's roughness has still come close enough.
         if run.returncode and "Line search failed" not in said:
             raise RuntimeError(f"Stan stopped with status {run.returncode}:\n{said[-1000:]}")
-        return read_output(output)
+        return output
 
 
-def read_output(path: Path, without: Iterable[str] = ()) -> pl.DataFrame:
+def read_output(path: Path, without: Collection[str] = ()) -> pl.DataFrame:
     """A CmdStan output file, less the variables named."""
+    names, values = _read(path, without)
+    return pl.DataFrame(values, schema=names, orient="row")
+
+
+def _read(path: Path, without: Collection[str] = ()) -> tuple[list[str], Floats]:
     with path.open() as file:
         lines = (line.rstrip() for line in file if not line.startswith("#"))
         names = next(lines).split(",")
         kept = [n for n, name in enumerate(names) if name.split(".")[0] not in without]
-        values = np.loadtxt(lines, delimiter=",", usecols=kept, ndmin=2)
-    return pl.DataFrame(values, schema=[names[n] for n in kept], orient="row")
+        return [names[n] for n in kept], np.loadtxt(lines, delimiter=",", usecols=kept, ndmin=2)
 
 
 def vector(output: pl.DataFrame, name: str) -> Floats:

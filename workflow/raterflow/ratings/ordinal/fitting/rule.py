@@ -11,6 +11,8 @@ from raterflow.ratings.ordinal.fitting.model import Model
 
 # The trapezoid rule's relative error on a normal curve is 3e-4 at steps of this many SDs.
 STEP_IN_SDS = 1.5
+# An item's grid is spaced for the best-rated items, and its errors cancel from item to item.
+ITEM_STEP_IN_SDS = 1.8
 MOST_FINENESS = 4
 
 
@@ -24,9 +26,9 @@ class Rule:
     """A patient's effect takes every so-manyth point of that grid; 0 without such effects."""
     sharpness: float
     """Reads times var(item x rater): how narrow a cell's integrand is."""
-    reach: float = 5.0
-    tolerance: float = 1e-5
+    tolerance: float
     """An item skips grid points that hold less than this, relative to its best."""
+    reach: float = 4.4
 
     @property
     def grid(self) -> Floats:
@@ -39,8 +41,8 @@ class Rule:
         if self.sharpness == 0:
             return np.zeros(1), np.ones(1)
         step = STEP_IN_SDS / np.sqrt(1 + self.sharpness)
-        half = ceil((self.reach + 1) / step)
-        hermite = ceil(2.5 + 2.5 * self.sharpness)
+        half = ceil((self.reach + 1.5) / step)
+        hermite = ceil(2.5 + 1.8 * self.sharpness)
         if hermite <= 2 * half + 1:
             node, weight = roots_hermitenorm(hermite)
         else:
@@ -58,8 +60,8 @@ class Rule:
             step=self.step / 1.4,
             fineness=self.fineness + (self.patient_stride == 1 and self.fineness < MOST_FINENESS),
             patient_stride=ceil(self.patient_stride / 2),
-            sharpness=self.sharpness and 1.5 * self.sharpness + 0.5,
-            reach=self.reach + 0.7,
+            sharpness=self.sharpness and 1.5 * self.sharpness + 0.7,
+            reach=self.reach + 1,
             tolerance=self.tolerance / 100,
         )
 
@@ -73,11 +75,13 @@ def rule_for(model: Model, spread: Floats, quantile: float = 1) -> Rule:
     # The precision of a well-rated item's score, in SDs of all items' scores, at each draw
     information = np.quantile(cells @ (1 / (var_item_rater + 1 / sizes[:, None])), 0.99, axis=0)
     precision = var_cases * information
-    step = STEP_IN_SDS / np.sqrt(1 + np.quantile(precision, quantile))
+    step = ITEM_STEP_IN_SDS / np.sqrt(1 + np.quantile(precision, quantile))
     sharpness = float(np.quantile(model.cell_size, 0.99, method="higher"))
     sharpness *= float(np.quantile(var_item_rater, quantile))
+    # What pruning loses adds up over the items.
+    tolerance = min(1e-3, 0.1 / len(model.item_size))
     if not model.has_split:
-        return Rule(step, 1, 0, sharpness)
+        return Rule(step, 1, 0, sharpness, tolerance)
 
     item_precision = precision + 1 / np.maximum(item_share, 1e-9)
     patient_precision = 1 + model.patient_size.max() * (1 - item_share) / (
@@ -92,4 +96,4 @@ def rule_for(model: Model, spread: Floats, quantile: float = 1) -> Rule:
     fineness = ceil(step / min(item_step, patient_step) / slack)
     # A patient's points cost little, so they are spaced for beyond the most exacting draw.
     stride = 0.7 * STEP_IN_SDS / np.sqrt(patient_precision.max()) * fineness / step
-    return Rule(step, fineness, max(1, int(stride)), sharpness)
+    return Rule(step, fineness, max(1, int(stride)), sharpness, tolerance)

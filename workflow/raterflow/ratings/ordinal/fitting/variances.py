@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from raterflow.ratings.ordinal.fitting.arrays import Floats, distinct
+from raterflow.ratings.ordinal.fitting.arrays import Floats
 from raterflow.ratings.ordinal.fitting.implied import implied_agreement
 from raterflow.ratings.ordinal.fitting.model import Model
 from raterflow.ratings.ordinal.fitting.program import vector
@@ -15,16 +15,15 @@ class Variances:
         self._cases, self._item_rater, self._drift = (
             draws[f"var_{name}"].to_numpy() for name in ("cases", "item_rater", "drift")
         )
-        covariates, effect = model.covariates, vector(draws, "effect")
-        of_item = covariates.constant_within(model.item)
-        of_cell = ~of_item & covariates.constant_within(
-            distinct(model.item, model.slot_rater[model.slot])[1]
+        effect = vector(draws, "effect")
+        total, in_item, in_cell = (
+            np.einsum("di,ij,dj->d", effect, scatter, effect) for scatter in model.covariate_scatter
         )
-        self.explained = [
-            covariates.explained(effect, columns)
-            for columns in (of_item, of_cell, ~of_item & ~of_cell)
-        ]
-        """By covariates of items, of raters, and of single reads."""
+        # Where every item has every rater or read, its ratings differ more than any two do.
+        in_item = np.minimum(in_item, total)
+        in_cell = np.minimum(in_cell, in_item)
+        self.explained = [total - in_item, in_item - in_cell, in_cell]
+        """By covariates: between items, between an item's raters, and between re-reads."""
 
     def components(self) -> dict[str, Floats]:
         """Each variance and its share of the total."""

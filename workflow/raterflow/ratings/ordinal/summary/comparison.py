@@ -19,14 +19,18 @@ MEANINGS = {
 }
 
 
+def is_cross_validated(treatment: Treatment) -> bool:
+    """Whether every patient has a prediction that can be trusted."""
+    cases = treatment.fits[0].cases
+    return bool(cases) and bool(((cases["pareto_k"] <= PARETO_K_LIMIT) | cases["refitted"]).all())
+
+
 def comparison_rows(models: dict[str, Treatment | None]) -> Iterator[Row]:
     """The first of two named models against the second, if both can be cross-validated."""
     (model, one), (versus, other) = models.items()
-    if one is None or other is None or not (one.fits[0].cases and other.fits[0].cases):
+    if not (one and other and is_cross_validated(one) and is_cross_validated(other)):
         return
-    first, second = (t.fits[0].by_patient("elpd", "pareto_k", "refitted") for t in (one, other))
-    if any(((f["pareto_k"] > PARETO_K_LIMIT) & ~f["refitted"]).any() for f in (first, second)):
-        return
+    first, second = (t.fits[0].by_patient("elpd", "refitted") for t in (one, other))
     gains = (first["elpd"] - second["elpd"]).to_numpy()
     gain, se = gains.sum(), np.sqrt(len(gains)) * gains.std(ddof=1) if len(gains) > 1 else np.inf
     ahead, behind = (model, versus) if gain > 0 else (versus, model)

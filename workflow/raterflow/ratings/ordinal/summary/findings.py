@@ -56,10 +56,10 @@ def profile_rows(
 
 
 def finding_rows(scale: str, traits: list[Trait], found: list[Finding]) -> Iterator[Row]:
-    raters = {trait.rater for trait in traits}
     sentences = {}
     for finding in found[:MOST_SENTENCES]:
         trait = finding.trait
+        raters = {other.rater for other in traits if other.panel == trait.panel}
         if len(raters) > 2 or trait.kind == "drift":
             sentences[trait.rater, trait.quantity] = _sentence(finding, "the others")
         # With two raters a difference belongs to both, and is told once.
@@ -69,20 +69,21 @@ def finding_rows(scale: str, traits: list[Trait], found: list[Finding]) -> Itera
     if len(found) > MOST_SENTENCES:
         more = len(found) - MOST_SENTENCES
         sentences["", "more"] = f"{more} weaker findings are marked in tables/raters.csv."
-    if traits and not found:
+    if not found and (kinds := {trait.kind for trait, _ in _differences(traits)}):
+        whom = ["the others"] * (kinds != {"drift"}) + ["their own first read"] * ("drift" in kinds)
         sentences["", ""] = (
             "Nobody stands out: allowing for the number of comparisons, no rater clearly differs "
-            "from the others or from their own first read."
+            f"from {' or from '.join(whom)}."
         )
     for (rater, quantity), text in sentences.items():
         yield {"scale": scale, "rater": rater, "quantity": quantity, "text": text}
 
 
 def _differences(traits: list[Trait]) -> Iterator[tuple[Trait, Floats]]:
-    """Each trait against the typical other rater's. Drift is a difference already."""
+    """Each trait against the typical other's in the same panel. Drift is a difference already."""
     severity = {trait.rater: trait.draws for trait in traits if trait.kind == "severity"}
     boundaries = {trait.number for trait in traits if trait.kind == "boundary"}
-    groups: dict[str, list[tuple[Trait, Floats]]] = {}
+    groups: dict[tuple[str, int], list[tuple[Trait, Floats]]] = {}
     for trait in traits:
         values = trait.draws
         if trait.kind == "boundary":
@@ -92,10 +93,14 @@ def _differences(traits: list[Trait]) -> Iterator[tuple[Trait, Floats]]:
             values = np.log(values) if trait.kind == "noise" else logit(values)
         if trait.kind in NEGLIGIBLE and (trait.kind != "boundary" or len(boundaries) > 1):
             spaced = np.arange(COMMON_DRAWS) * len(values) // COMMON_DRAWS
-            groups.setdefault(trait.quantity, []).append((trait, values[spaced]))
+            groups.setdefault((trait.quantity, trait.panel), []).append((trait, values[spaced]))
     for group in groups.values():
         if group[0][0].kind == "drift":
             yield from group
+        elif len(group) == 3:
+            # The median of two others would move with an outlier among them.
+            lowest, (_, middle), highest = sorted(group, key=lambda pair: np.median(pair[1]))
+            yield from ((trait, values - middle) for trait, values in (lowest, highest))
         elif len(group) > 1:
             panel = np.column_stack([values for _, values in group])
             for (trait, values), typical in zip(group, _median_of_others(panel).T, strict=True):
@@ -127,9 +132,8 @@ def _sentence(finding: Finding, others: str) -> str:
             text += f"by {amount} beyond any overall shift, and so crosses it "
             text += "less readily" if higher else "more readily"
         case "drift":
-            text = (
-                f"drifted {'up' if higher else 'down'} between reads ({trait.label}), by {amount}"
-            )
+            reads = trait.label.replace(" against ", " than at read ", 1)
+            text = f"gave {'higher' if higher else 'lower'} stages at {reads}, by {amount}"
         case _:
             text = f"gives bridges {'more' if higher else 'less'} often than {others}: "
             text += f"in {np.median(trait.draws):.0%} of ratings"

@@ -59,14 +59,14 @@ def coupled_difference(draws: Floats, others: Floats, correlation: float, seed: 
 
 
 def _pairing(one: StoredFit, other: StoredFit, name: str) -> tuple[int, float]:
-    """How many patients two fits share, and the correlation that this gives their ICCs.
+    """How many patients pair two fits, and the correlation that this gives their ICCs.
 
     It is the infinitesimal jackknife: a patient who raises one ICC tends to raise the other.
     """
     shared = len(set(one.plan.items["patient"]) & set(other.plan.items["patient"]))
     column = f"influence_{name}"
     if not (shared and column in one.cases and column in other.cases):
-        return shared, 0.0
+        return 0, 0.0
     centred = pl.col(column) - pl.col(column).mean()
     first, second = (fit.by_patient(column).with_columns(centred) for fit in (one, other))
     both = first.join(second, on="patient", maintain_order="left")

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from raterflow.ratings.ordinal.plan import MOST_PROFILED_RATERS, groups_of, reason_for_no_fit
+from raterflow.ratings.ordinal.model_input import MOST_PROFILED_RATERS
+from raterflow.ratings.ordinal.plan import MOST_GROUPS, VARIANTS, detail_method, groups_of, reason_for_no_fit
+from raterflow.ratings.ordinal.summary.comparison import is_cross_validated
 from raterflow.ratings.ordinal.summary.posterior import Row
 from raterflow.ratings.ordinal.summary.stored import Treatment
 from raterflow.ratings.recode import methods_for, recode
@@ -73,6 +75,34 @@ def note_rows(
                 f"There is no ICC for the {grouping} {', '.join(left_out)} by itself: too few of "
                 "its items were rated twice, or all its ratings are the same.",
             )
+    if study.ratings.by_visit and readers["visit"].n_unique() > MOST_GROUPS:
+        yield note(
+            "", "many_visits", f"With more than {MOST_GROUPS} visits, none is fitted by itself."
+        )
+    if _rereads_span_conditions(readers):
+        yield note(
+            "",
+            "reads_across_conditions",
+            "Raters read the same items under several conditions. The overall intra-rater "
+            "figures, repeatability and drift therefore include the change of condition.",
+        )
+    detail = fitted.get(detail_method(readers, study))
+    if detail and detail.converged and not detail.fits[0].cases:
+        yield note(
+            "",
+            "no_item_stages",
+            "The items' scores could not be integrated over, so there are no stage probabilities, "
+            "adjudication list or cross-validation.",
+        )
+    rivals = {t.method for t in treatments if t.variant in VARIANTS}
+    compared = [t for t in treatments if t.method in rivals and not t.group]
+    if any(t.converged and t.fits[0].cases and not is_cross_validated(t) for t in compared):
+        yield note(
+            "",
+            "no_cross_validation",
+            "Some patients' ratings could not be predicted reliably from the others', so a "
+            "comparison of models is left out.",
+        )
     used = {*readers["low"].unique(), *readers["high"].unique()}
     levels = study.ratings.scales[scale].levels
     if unused := [level for n, level in enumerate(levels) if n not in used]:
@@ -82,6 +112,12 @@ def note_rows(
             f"No reader used {', '.join(unused)}. The model keeps the declared scale, and the "
             "results say nothing about items at a level that was not seen.",
         )
+
+
+def _rereads_span_conditions(readers: pl.DataFrame) -> bool:
+    if "condition" not in readers.columns:
+        return False
+    return bool(readers.select((pl.col("condition").n_unique().over(*ITEM, "rater") > 1).any()).item())
 
 
 def _is_near_perfect(treatment: Treatment, readers: pl.DataFrame) -> bool:

@@ -1,11 +1,12 @@
 """Each rater's profile, as draws."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from raterflow.ratings.design import panels
 from raterflow.ratings.ordinal.fitting.arrays import Floats
 from raterflow.ratings.ordinal.summary.stored import StoredFit
 from raterflow.ratings.table import IS_BRIDGE
@@ -21,6 +22,8 @@ class Trait:
     number: int = 0
     """Of the boundary or the later read, from 1."""
     label: str = ""
+    panel: int = 0
+    """Raters in different panels share no item, so they cannot be compared."""
 
     @property
     def quantity(self) -> str:
@@ -32,13 +35,15 @@ def traits_of(
 ) -> list[Trait]:
     if fit.raters == [""]:
         return []
-    return [
+    panel_of = {rater: n for n, panel in enumerate(panels(readers)) for rater in panel}
+    traits = [
         *_by_rater(fit),
         *_boundaries(fit, levels),
         *_bridge_rates(readers, seed),
         *_leans(fit),
         *_drifts(fit),
     ]
+    return [replace(trait, panel=panel_of[trait.rater]) for trait in traits]
 
 
 def _by_rater(fit: StoredFit) -> Iterator[Trait]:

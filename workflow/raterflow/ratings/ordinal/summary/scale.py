@@ -100,7 +100,11 @@ class ScaleSummary:
             "by_rater": self._converged(method, "by_rater"),
             "shared": self._converged(method),
         }
-        mechanisms = {name: self._converged(name) for name in ("mixture", "expanded")}
+        variant = "own_widths" if any(t.variant == "own_widths" for t in self.treatments) else ""
+        mechanisms = {
+            "mixture": self._converged("mixture"),
+            "expanded": self._converged("expanded", variant),
+        }
         yield "model_comparison", comparison_rows(mechanisms)
         yield "model_comparison", comparison_rows(models)
         labels = label_names(study.ratings.scales[self.name].levels)
