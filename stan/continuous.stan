@@ -36,6 +36,7 @@ data {
 
   int<lower=1, upper=3> prior; // of variance components: half-t, objective or conjugate
   vector[2] prior_values; // the objective prior's powers, or the gamma's shape and rate
+  real covariance_df; // of an inverse-Wishart with no scatter
   real mean_prior_centre;
   real<lower=0> mean_prior_precision;
   vector[2] nu_range;
@@ -118,8 +119,13 @@ model {
   if (unstructured) {
     stable = cov;
     fleeting = error_cov;
-    // Jeffreys's prior on the covariance of the raters' means, as in the one-way model.
-    target += cholesky_volume(rough_stable * stable_z[1]) - (raters + 2) * log_root;
+    // The objective prior is on the covariance of the raters' means, as in the one-way model.
+    target += cholesky_volume(rough_stable * stable_z[1])
+              - (covariance_df + raters + 1) * log_root;
+    if (rereaders) {
+      // Flat on SDs near a singular `cov`. Flat on variances, it would invent item x rater effects.
+      target += log_root - sum(log(diagonal(stable_z[1])));
+    }
     if (linked) {
       target += separation_prior(rough_fleeting * fleeting_z[1]);
     }

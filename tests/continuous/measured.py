@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from report.made_up import Case, unmodelled_tables
 
 from raterflow.ratings import families
 from raterflow.ratings.continuous.fitting import job, quantities
@@ -30,6 +31,7 @@ def study_of(table, **scale):
         "scales": {"y": {"type": "continuous"} | scale},
         "unnamed_raters": "same" if (table["read"] != "").all() else "different",
         "covariates": covariates,
+        "roles": dict(table.filter(pl.col("role") != "reader").select("rater", "role").rows()),
     }
     return Study.model_validate({"ratings": section})
 
@@ -102,3 +104,10 @@ def fitted_tables(table, study, folder):
         program = families.needs(plan, study)["program"]
         job.fit(plan.model_input, program and executable_for(program), own, 1, lambda _: None)
     return families.summarise(table, study, fits)
+
+
+def case_of(table, folder, **scale):
+    """A study with real fits, ready for its report."""
+    study = study_of(table, **scale)
+    tables = fitted_tables(table, study, folder / "fits")
+    return Case(study, table, tables | unmodelled_tables(table, study))

@@ -42,7 +42,7 @@ CLASSICAL = {
     ("ccc", "jackknifeZ"): ("ccc", "jackknife_z"),
     ("ccc", "jackknife"): ("ccc", "jackknife"),
 }
-BAYESIAN = {"mvn.jeffreys": "concordance", "mvn.conjugate": "concordance_centred"}
+BAYESIAN = {"mvn.jeffreys": "concordance_jeffreys", "mvn.conjugate": "concordance_centred"}
 
 
 @pytest.fixture(scope="module")

@@ -49,6 +49,7 @@ def reported(model, draws):
             ("stan", "gibbs"),
         ),
         ("concordance", from_array(normal_readings(10, 3)), ("exact", "stan")),
+        ("concordance_jeffreys", from_array(normal_readings(10, 3)), ("exact", "stan")),
         ("concordance_adjusted", from_array(normal_readings(30, 2), age=AGES), ("exact", "stan")),
         ("concordance", from_array(normal_readings(20, 3, missing=0.15)), ("stan", "gibbs")),
         (

@@ -1,5 +1,7 @@
 """Small studies for the output tests: simulated ratings, real classical tables, made-up fits."""
 
+import html
+import re
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations, product
 from pathlib import Path
@@ -66,6 +68,15 @@ class Case:
         return path
 
 
+def text_of(path, section=None):
+    """What a reader sees, on one line."""
+    page = path.read_text(encoding="utf-8").split("<body>")[1]
+    if section:
+        page = page.split(f'<section id="{section}">')[1].split("</section>")[0]
+    page = re.sub(r"</?[bia]\b[^>]*>", "", page.replace("<br>", " "))
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
+
+
 def case(
     scales=None,
     raters=("A", "B", "C"),
@@ -81,17 +92,21 @@ def case(
     section |= {"methods": ["mixture", "expanded", "random"]} | settings
     study = Study(title=title, ratings=section)
     ratings = _ratings(study, raters, reads, items, raters_an_item or len(raters), bridges)
+    return Case(study, ratings, _model_tables(ratings, study) | unmodelled_tables(ratings, study))
+
+
+def unmodelled_tables(ratings, study):
     ledger = ratings.group_by("scale", "rater", maintain_order=True).len("cells")
     ledger = ledger.with_columns(
         file=pl.lit("ratings.csv"), sheet=pl.lit(""), status=pl.lit("used"), reason=pl.lit("")
     )
-    tables = _model_tables(ratings, study) | agreement_tables(ratings, study)
+    tables = agreement_tables(ratings, study)
     tables["ledger"] = ledger.select(LEDGER.names()).cast(LEDGER)
     tables["repairs"] = pl.DataFrame(schema=REPAIRS)
     tables["data_checks"] = pl.DataFrame(
         schema=dict.fromkeys(("scale", "check", "rater", "text"), pl.String)
     )
-    return Case(study, ratings, tables)
+    return tables
 
 
 def hostile():

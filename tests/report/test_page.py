@@ -1,21 +1,11 @@
-import html
 import re
 
 import polars as pl
 import pytest
-from report.made_up import case
+from report.made_up import case, text_of
 
 from raterflow.pipeline.changes import Changes, DataChange, Estimate, HeadlineChange
 from raterflow.reading.results import LEDGER, REPAIRS
-
-
-def text_of(path, section=None):
-    """What a reader sees, on one line."""
-    page = path.read_text(encoding="utf-8").split("<body>")[1]
-    if section:
-        page = page.split(f'<section id="{section}">')[1].split("</section>")[0]
-    page = re.sub(r"</?[bia]\b[^>]*>", "", page.replace("<br>", " "))
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
 
 
 def test_the_answer_is_the_first_methods_with_the_others_beside_it(bridged, tmp_path):

@@ -1,7 +1,6 @@
 import polars as pl
 import pytest
-from report.made_up import case
-from report.test_page import text_of
+from report.made_up import case, text_of
 from report.why import explained
 
 from raterflow.figures import predictive, profiles

@@ -11,10 +11,12 @@ from raterflow.ratings.continuous.catalogue import MODELS, robust_twin
 from raterflow.report import wording
 from raterflow.report.scale import Record, ScaleResults, scales_of
 from raterflow.study.schema import Study
+from raterflow.study.text import fold
 
 LIMITS = ("bias", "lower_limit", "upper_limit")
 _SHARES = ("wscv", "coverage", "repeatability_relative")
 _MISFIT = 0.01
+_MOST_LEADING_PAIRS = 3
 
 
 def amount(value: float, size: float) -> str:
@@ -109,6 +111,16 @@ class Continuous:
         tables = (self.scale.rows(name, quantity="sd") for name in ("classical", "differences"))
         found = [pair for table in tables for pair in table.select("rater", "versus").rows()]
         return [pair for pair in dict.fromkeys(found) if pair[0]]
+
+    @property
+    def leading_pairs(self) -> list[tuple[str, str]]:
+        """The only pair or, while they are few, those with a reference or a model in them."""
+        roles = self.scale.study.ratings.roles
+        others = {fold(rater) for rater, role in roles.items() if role != "reader"}
+        mixed = [pair for pair in self.pairs if others & set(map(fold, pair))]
+        if len(self.pairs) == 1:
+            return self.pairs
+        return mixed if len(mixed) <= _MOST_LEADING_PAIRS else []
 
     def differences(self, rater: str, versus: str) -> dict[str, Record]:
         """By the leading model that has this pair; failing any, by Bland and Altman."""

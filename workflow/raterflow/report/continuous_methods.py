@@ -36,8 +36,8 @@ def _sentences(results: Continuous, design: Design) -> Iterator[str]:
     for number, (model, own) in enumerate(described.items()):
         first, *rest = (_errors(spec) for spec in own)
         purpose = "intraclass correlation (ICC)" if own[0].has_components else "concordance (CCC)"
-        role = "primary " * (number == 0 and not results.scale.failed)
-        yield f"The {role}estimate of {purpose} came from {model}, with {first}" + "".join(
+        role = "The primary" if number == 0 and not results.scale.failed else "An"
+        yield f"{role} estimate of {purpose} came from {model}, with {first}" + "".join(
             f" and, as a sensitivity analysis, with {errors}" for errors in rest
         ) + "."  # fmt: skip
     if any(spec.heavy and spec.family != "skew" for spec in specs):
@@ -107,10 +107,13 @@ def _model(spec: Spec, design: Design, linked: bool) -> str:
         prior = f"N(0, {'10⁴ ' * spec.heavy}I) and Wishart(I, k) priors"
     elif spec.prior == "centred":
         prior = "a conjugate prior centred on the data"
-    elif design.splits_patients or (design.has_intra and design.raters > 1):
-        prior = "Jeffreys's prior on that of an item's means, and half-t(3) on other SDs"
     else:
-        prior = "Jeffreys's prior"
+        # For two columns the two priors are one.
+        is_pair = (design.raters if design.raters > 1 else design.reads) == 2
+        is_jeffreys = is_pair or spec.has_jeffreys_covariance
+        prior = "Jeffreys's prior" if is_jeffreys else "Geisser and Cornfield's prior"
+        if design.splits_patients or (design.has_intra and design.raters > 1):
+            prior += " on that of an item's means, and half-t(3) on other SDs"
     adjusted = ", given each rater's regression on the covariates" * spec.adjusted
     columns = "raters" if design.raters > 1 else "reads"
     return f"a model of the {columns}' covariance{adjusted} ({prior})"

@@ -44,6 +44,7 @@ ContinuousModel = Literal[
     "twoway_fixed",
     "twoway_fixed_t",
     "concordance",
+    "concordance_jeffreys",
     "concordance_conjugate",
     "concordance_centred",
     "concordance_t",

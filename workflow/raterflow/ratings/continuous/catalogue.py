@@ -25,6 +25,9 @@ MODELS = {
         Spec("twoway", heavy=True, fixed=True), "Two-way, fixed raters, t errors"
     ),
     "concordance": Entry(Spec("concordance"), "Multivariate normal"),
+    "concordance_jeffreys": Entry(
+        Spec("concordance", "jeffreys"), "Multivariate normal, Jeffreys's prior"
+    ),
     "concordance_conjugate": Entry(
         Spec("concordance", "conjugate"), "Multivariate normal, conjugate prior"
     ),

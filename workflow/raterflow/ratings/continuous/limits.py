@@ -5,13 +5,14 @@ from itertools import combinations
 import numpy as np
 
 from raterflow.ratings.continuous.arrange import Arranged
-from raterflow.ratings.continuous.fitting.model import Readings, Spec, means
+from raterflow.ratings.continuous.fitting.model import Model, Readings, Spec, means
 from raterflow.ratings.ordinal.fitting.arrays import Floats
 
 FEWEST_ITEMS = 3
 MOST_COLUMNS = 10
 MOST_ITEM_READINGS = 60
 _NEGLIGIBLE = 1e-14
+_MOST_WIDENING = 1.05
 _MOST_TIES = 0.7
 """A t likelihood with 4 degrees of freedom is unbounded once 80% of the errors are zero."""
 
@@ -45,6 +46,14 @@ def obstacle(spec: Spec, arranged: Arranged) -> str:
     return reason
 
 
+def prior_widens_pairs(model: Model) -> bool:
+    """Under Jeffreys's prior, each further rater costs a pair's variance a degree of freedom."""
+    items, raters = len(model.readings.complete), model.readings.raters
+    return model.spec.has_jeffreys_covariance and items - 1 > _MOST_WIDENING**2 * (
+        items - raters + 1
+    )
+
+
 def _for_columns(spec: Spec, readings: Readings) -> str:
     if not readings.has_inter:
         return "A CCC needs items read by two named raters, or at two labelled reads."
@@ -53,7 +62,7 @@ def _for_columns(spec: Spec, readings: Readings) -> str:
             f"The multivariate and skewed models take up to {MOST_COLUMNS} raters, and "
             f"{MOST_ITEM_READINGS} readings of an item."
         )
-    if spec.family != "concordance" or spec.prior != "default":
+    if spec.family != "concordance" or spec.prior not in ("default", "jeffreys"):
         if readings.has_intra:
             return "This model takes one reading by each rater. Keep one read, with `exclude`."
         if readings.has_patients:

@@ -7,6 +7,7 @@ import polars as pl
 
 from raterflow.ratings.continuous.arrange import copied_rereads
 from raterflow.ratings.continuous.fitting.model import MOST_SCORED_READINGS
+from raterflow.ratings.continuous.limits import prior_widens_pairs
 from raterflow.ratings.continuous.plan import ScalePlan, plan_scale
 from raterflow.ratings.ordinal.summary.posterior import Row
 from raterflow.study.schema import Study
@@ -61,6 +62,11 @@ def design_rows(plan: ScalePlan, readers: pl.DataFrame, study: Study) -> Iterato
         notes["units"] = (
             f"The conjugate priors ({some(units)}) depend on the unit of measurement: in another "
             "unit, the same readings can give a very different answer."
+        )
+    if wide := [name for name, model in plan.models.items() if prior_widens_pairs(model)]:
+        notes["no_limits"] = (
+            f"There are no limits of agreement from {some(wide)}: with so few items for "
+            "this many raters, Jeffreys's prior would widen them."
         )
     if plan.models and np.bincount(readings.patient).max() > MOST_SCORED_READINGS:
         notes["not_compared"] = (

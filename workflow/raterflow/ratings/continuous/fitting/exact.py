@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy import special
 
 from raterflow.ratings.continuous.fitting.model import Draws, Model
-from raterflow.ratings.continuous.fitting.priors import GAMMA, MEAN_SD, POWERS
+from raterflow.ratings.continuous.fitting.priors import GAMMA, MEAN_SD, POWERS, objective_df
 from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints
 
 CONJUGATE_REACH = 2 * MEAN_SD
@@ -114,7 +114,7 @@ def _multivariate(model: Model, count: int, rng: Generator) -> Draws:
     (n, k), terms = values.shape, design.shape[1]
     fitted = design.T @ values / n
     residual = values - design @ fitted
-    scatter, df, weight = residual.T @ residual, n + 1 - terms, n
+    scatter, df, weight = residual.T @ residual, n + objective_df(model) - terms, n
     if model.spec.prior == "centred":
         scatter, df, weight = scatter * n / (n - 1), n + k, n + 1
     cov = inverse_wishart(df, np.broadcast_to(scatter, (count, k, k)), rng)

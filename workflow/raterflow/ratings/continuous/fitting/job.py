@@ -107,7 +107,7 @@ def draw_by_stan(
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         program = Program(executable, data, Path(scratch), seed)
         output = sample(program, effort, stan.stan_start(data), seed, cores)
-    return stan.stan_draws(model, output), int(output["divergent__"].sum())
+    return stan.stan_draws(model, data, output), int(output["divergent__"].sum())
 
 
 def _by_chain(draws: Draws) -> xr.Dataset:

@@ -25,7 +25,7 @@ Draws = dict[str, Floats]
 @dataclass(frozen=True)
 class Spec:
     family: Literal["oneway", "twoway", "concordance", "lognormal", "skew"]
-    prior: Literal["default", "reference", "conjugate", "centred"] = "default"
+    prior: Literal["default", "reference", "jeffreys", "conjugate", "centred"] = "default"
     heavy: bool = False
     """Student-t in place of normal."""
     fixed: bool = False
@@ -36,6 +36,11 @@ class Spec:
     def has_components(self) -> bool:
         """Variances that all raters share, as against a covariance matrix."""
         return self.family in ("oneway", "twoway")
+
+    @property
+    def has_jeffreys_covariance(self) -> bool:
+        is_jeffreys = self.prior == "jeffreys" or (self.prior == "default" and self.heavy)
+        return self.family == "concordance" and is_jeffreys
 
 
 @dataclass(frozen=True)

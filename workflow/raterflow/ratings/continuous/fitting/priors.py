@@ -45,5 +45,14 @@ def matrix_prior(model: Model) -> MatrixPrior:
         zero = np.full(k, -readings.centre / readings.spread)
         unit = np.eye(k) / readings.spread**2
         return MatrixPrior(zero, inverse(unit * (MEAN_SD**2 if spec.heavy else 1)), k, unit)
-    # Jeffreys: |covariance|^-(k+2)/2.
-    return MatrixPrior(np.zeros(k), np.zeros((k, k)), 1, np.zeros((k, k)))
+    return MatrixPrior(np.zeros(k), np.zeros((k, k)), objective_df(model), np.zeros((k, k)))
+
+
+def objective_df(model: Model) -> int:
+    """The prior on a covariance of k raters is its determinant to the power -(df + k + 1) / 2.
+
+    Jeffreys's, with df = 1, widens a pair's limits of agreement with every further rater. Geisser
+    and Cornfield's, the default, gives each pair the posterior that Jeffreys's gives it alone.
+    That holds only for normal readings: it would shrink a t model's scale, or leave it improper.
+    """
+    return 1 if model.spec.has_jeffreys_covariance else model.readings.raters - 1

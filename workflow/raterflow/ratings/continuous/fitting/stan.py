@@ -59,14 +59,17 @@ def stan_start(data: StanData) -> StanData:
     return {name: np.eye(size)[None] for name, size in sizes.items() if size}
 
 
-def stan_draws(model: Model, output: pl.DataFrame) -> Draws:
+def stan_draws(model: Model, data: StanData, output: pl.DataFrame) -> Draws:
     readings = model.readings
 
     def array(name: str) -> Floats:
         return output.select(f"^{name}\\..*$").to_numpy().reshape(output.height, -1)
 
-    def matrices(name: str) -> Floats:
-        return array(name).reshape(output.height, -1, readings.raters)
+    def covariances(name: str) -> Floats:
+        # From their factors: Stan's printed digits lose the error of raters who all but agree.
+        shape = data[f"rough_{name}"]
+        root = shape @ array(f"{name}_z").reshape(-1, *shape.shape).mT
+        return np.asarray(root @ root.mT)
 
     draws = {"mean": array("rater_mean")}
     for name in _SDS if model.spec.has_components else _SDS[:1]:
@@ -75,11 +78,16 @@ def stan_draws(model: Model, output: pl.DataFrame) -> Draws:
     if model.spec.heavy:
         draws["nu"] = array("nu")[:, 0]
     if not model.spec.has_components:
-        draws["cov"] = matrices("cov")
+        draws["cov"] = covariances("stable")
         if readings.has_intra:
-            draws["error_cov"] = matrices("error_cov")
+            own = readings.replicated
+            draws["error_cov"] = np.zeros_like(draws["cov"])
+            if readings.linked:
+                draws["error_cov"][:, own[:, None], own] = covariances("fleeting")
+            else:
+                draws["error_cov"][:, own, own] = array("sd_error") ** 2
     if model.spec.adjusted:
-        draws["slope"] = matrices("slope")
+        draws["slope"] = array("slope").reshape(output.height, -1, readings.raters)
     return draws
 
 
@@ -110,6 +118,7 @@ def _condensed(
 def _prior(model: Model) -> StanData:
     spec, readings = model.spec, model.readings
     data: StanData = {"mean_prior_centre": 0, "mean_prior_precision": 0, "nu_range": NU_RANGE}
+    data["covariance_df"] = priors.objective_df(model)
     if spec.prior == "conjugate":
         return data | {
             "prior": 3,
@@ -119,7 +128,7 @@ def _prior(model: Model) -> StanData:
         }
     return data | {
         "prior": 1 + (spec.family == "oneway"),
-        "prior_values": priors.POWERS[spec.prior],
+        "prior_values": priors.POWERS.get(spec.prior, (0, 0)),
     }
 
 

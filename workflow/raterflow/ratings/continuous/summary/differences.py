@@ -7,6 +7,7 @@ from scipy import special
 
 from raterflow.ratings.continuous.fitting.checks import evenly
 from raterflow.ratings.continuous.fitting.quantities import Z, concordance, gaps, moments, widening
+from raterflow.ratings.continuous.limits import prior_widens_pairs
 from raterflow.ratings.continuous.pairs import pairs_of
 from raterflow.ratings.continuous.summary.stored import Fit
 from raterflow.ratings.ordinal.fitting.arrays import Floats
@@ -19,6 +20,8 @@ _MOST_DRAWS = 4_000
 def rows(fit: Fit, scale: Scale, interval: float) -> Iterator[Row]:
     spec = fit.model.spec
     if spec.adjusted or spec.family == "skew" or (spec.heavy and spec.has_components):
+        return
+    if prior_widens_pairs(fit.model):
         return
     for (rater, versus), quantities in _by_pair(fit, scale):
         for quantity, draws in quantities.items():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from raterflow.ratings.continuous.catalogue import robust_twin
+from raterflow.ratings.continuous.limits import prior_widens_pairs
 from raterflow.ratings.continuous.summary.stored import Fit
 from raterflow.ratings.ordinal.summary.posterior import Row
 
@@ -34,7 +35,8 @@ def diagnostic_row(fit: Fit) -> Row:
 def fit_rows(fits: list[Fit]) -> Iterator[Row]:
     by_name = {fit.method: fit for fit in fits}
     for fit in fits:
-        if robust := by_name.get(robust_twin(fit.method) or ""):
+        robust = by_name.get(robust_twin(fit.method) or "")
+        if robust and _differ_in_tails_alone(fit, robust):
             change = _change(fit, robust)
             yield {
                 "method": fit.method,
@@ -43,6 +45,13 @@ def fit_rows(fits: list[Fit]) -> Iterator[Row]:
                 if change
                 else "Outliers do not change the answer: the robust fit gives much the same.",
             }
+
+
+def _differ_in_tails_alone(normal: Fit, robust: Fit) -> bool:
+    """Otherwise their priors would be taken for outliers."""
+    spec = normal.model.spec
+    own_priors = spec.family == "concordance" and spec.prior == "conjugate"
+    return not (own_priors or prior_widens_pairs(robust.model))
 
 
 def _change(normal: Fit, robust: Fit) -> str:
