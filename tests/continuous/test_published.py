@@ -175,6 +175,21 @@ def test_blood_pressures_are_found_to_be_linked_and_peak_flows_not(public):
     assert not planned(public("pefr")).arranged.readings.linked
 
 
+def test_the_linked_model_gives_the_published_limits_and_repeatability(public):
+    draws = draws_of(public("sbp"), "concordance", 300)
+    order = [planned(public("sbp")).arranged.raters.index(rater) for rater in "JRS"]
+    j, r, s = np.eye(3)[order]
+    total = draws["cov"] + draws["error_cov"]
+    assert np.median(draws["mean"] @ (j - s)) == pytest.approx(-15.62, abs=0.3)
+    # Bland and Altman take the replicates as independent, which adds a little.
+    assert np.median(total @ (j - s) @ (j - s)) ** 0.5 == pytest.approx(20.95, rel=0.04)
+    sems = np.median(draws["sem_intra_by_rater"], axis=0)
+    assert [sems @ j, sems @ s] == pytest.approx(np.sqrt([37.408, 83.141]), rel=0.03)
+    values = public("sbp").pivot("rater", index=["item", "read"], values="value")
+    observed = (values["J"] - values["R"]).std()
+    assert np.median(total @ (j - r) @ (j - r)) ** 0.5 == pytest.approx(observed, rel=0.05)
+
+
 @pytest.mark.parametrize(
     ("method", "icc", "wscv"),
     [

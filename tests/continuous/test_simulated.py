@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from continuous.measured import TAILS, draws_of, from_array, normal_readings
+from continuous.measured import TAILS, draws_of, from_array, normal_readings, unfitted_tables
 from continuous.truths import SCENARIOS
+from fitted import row
 from scipy import stats
 
 from raterflow.figures.coverage import draw_coverage
@@ -44,6 +45,15 @@ def test_limits_tdi_and_coverage_describe_the_differences(nu):
         "coverage": np.mean(abs(differences) < 4),
     }
     assert {name: found[name].item() for name in expected} == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_classical_limits_have_nearly_the_exact_intervals():
+    values = normal_readings(30, 2)[..., 0]
+    difference = values[:, 0] - values[:, 1]
+    found = row(unfitted_tables(from_array(values))["classical"], quantity="upper_limit")
+    multiples = stats.nct.ppf([0.025, 0.975], 29, stats.norm.ppf(0.975) * 30**0.5) / 30**0.5
+    ends = (np.array([found["lower"], found["upper"]]) - difference.mean()) / difference.std(ddof=1)
+    assert ends == pytest.approx(multiples, rel=0.01)
 
 
 def test_the_coverage_study(tmp_path):

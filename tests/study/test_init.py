@@ -135,6 +135,16 @@ def test_a_code_among_measurements(tmp_path):
     assert (scale.type, scale.missing) == ("continuous", ("999",))
 
 
+def test_the_draft_offers_the_settings_that_suit_its_scales(tmp_path):
+    for name, cells in {"measured": [n / 7 for n in range(70)], "scored": [*range(10)] * 5}.items():
+        (tmp_path / name).mkdir()
+        started(one_rater(tmp_path / name / "r.csv", cells))
+    measured, scored = ((tmp_path / n / "study.yaml").read_text() for n in ("measured", "scored"))
+    assert "# ratio: true" in measured
+    assert "bridges" not in measured
+    assert "# type: continuous" in scored
+
+
 def test_levels_come_from_bridges_and_fill_gaps(tmp_path):
     path = one_rater(tmp_path / "r.xlsx", ["F0", "F0", datetime.date(2024, 2, 3), "F3-4", "NA"])
     assert started(path).ratings.scales["stage"].levels == ("F0", "F1", "F2", "F3", "F4")

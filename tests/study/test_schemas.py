@@ -29,7 +29,9 @@ def test_a_row_is_judged_as_its_table_would_judge_it():
         jsonschema.validate(row | {"cells": 0}, schema)
 
 
-@pytest.mark.parametrize("page", ["docs/input.md", "docs/study-file.md", "config/README.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/input.md", "docs/study-file.md", "docs/continuous.md", "config/README.md"]
+)
 def test_the_documented_studies_are_valid(page):
     schema = json.loads(json_schemas()["study.schema.json"])
     blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)

@@ -33,10 +33,13 @@ def _sentences(results: Continuous, design: Design) -> Iterator[str]:
     described: dict[str, list[Spec]] = {}
     for spec in specs:
         described.setdefault(_model(spec, design, linked), []).append(spec)
+    purposes = set()
     for number, (model, own) in enumerate(described.items()):
         first, *rest = (_errors(spec) for spec in own)
         purpose = "intraclass correlation (ICC)" if own[0].has_components else "concordance (CCC)"
-        role = "The primary" if number == 0 and not results.scale.failed else "An"
+        role = "A further" if purpose in purposes else "The"
+        role += " primary" * (number == 0 and not results.scale.failed)
+        purposes.add(purpose)
         yield f"{role} estimate of {purpose} came from {model}, with {first}" + "".join(
             f" and, as a sensitivity analysis, with {errors}" for errors in rest
         ) + "."  # fmt: skip

@@ -14,7 +14,7 @@ from raterflow.ratings.continuous.coverage import coverage_study
 def main(folder: Path) -> None:
     run = RunFolder(folder)
     study, target = Request.read(run).study, run.output.coverage
-    say("simulating the coverage study (it takes about a minute)")
+    say("simulating the coverage study (it takes a minute or two)")
     results = coverage_study(study.seed, study.interval)
     with files.atomic(target) as partial:
         partial.mkdir()

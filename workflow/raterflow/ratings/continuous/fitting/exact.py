@@ -81,8 +81,8 @@ def _above_one(factor: Floats, u: float, v: float, rng: Generator) -> Floats:
     mass = special.betainc(v / 2, u / 2, short / (1 + short))
     share = special.betaincinv(v / 2, u / 2, mass * (1 - rng.random(len(short))))
     # Where the mass underflows, the beta density is a power.
-    limit = short / (1 + short) * rng.random(len(short)) ** (2 / (v - (u - 2) * short))
-    share = np.where(mass > 1e-290, share, limit)
+    uniform, far = rng.random(len(short)), mass <= 1e-290
+    share[far] = (short / (1 + short))[far] * uniform[far] ** (2 / (v - (u - 2) * short[far]))
     ratio[ratio <= 1] = short * (1 - share) / share
     return ratio
 
