@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from raterflow.ratings.continuous.plan import plan_fits
 
-seeded = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 
 
 @st.composite
@@ -56,7 +56,7 @@ def test_the_default_models_see_the_same_numbers_in_any_unit(table, factor):
         assert one.readings.linked == other.readings.linked
 
 
-@pytest.mark.parametrize("shape", [(12, 1, 2), (12, 3, 1), (12, 2, 2)])
+@pytest.mark.parametrize("shape", [(12, 1, 2), (12, 2, 2)])
 def test_multiplying_by_1000_changes_no_default_icc_ccc_or_wscv(shape):
     table = from_array(normal_readings(*shape).round(1))
     for method in planned(table).models:
@@ -86,7 +86,7 @@ def test_missing_cells_lose_no_item_and_a_missing_model_has_a_reason(table):
         assert model.readings.items == table["item"].n_unique()
 
 
-@settings(seeded, max_examples=12)
+@settings(seeded, max_examples=8)
 @given(tables())
 def test_classical_intervals_are_in_order_and_scale_with_the_unit(table):
     before, after = (

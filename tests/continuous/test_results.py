@@ -11,6 +11,7 @@ from workflow.harness import Study, copy_checkout
 from raterflow import bundle
 from raterflow.api import Results
 from raterflow.figures.continuous import KINDS
+from raterflow.pipeline.clean import clean
 from raterflow.ratings.continuous.catalogue import MODELS
 from raterflow.ratings.continuous.plan import plan_scales
 from raterflow.ratings.continuous.results import TABLES
@@ -56,6 +57,14 @@ def test_one_reader_is_compared_with_a_reference(tmp_path):
     assert f"The difference A − B is {bias} (" in text_of(case.report(tmp_path), "answer")
 
 
+def test_the_robust_icc_stands_beside_the_headline(tmp_path):
+    case = case_of(from_array(normal_readings(8, 1, 2)), tmp_path, models=["oneway", "oneway_t"])
+    robust = row(case.tables["reliability"], method="oneway_t", quantity="icc_intra")
+    answer = text_of(case.report(tmp_path), "answer")
+    assert f"Robust ICC {robust['median']:.2f} (" in answer
+    assert "Outliers do not change the answer" in answer
+
+
 def test_a_study_that_needs_no_stan_installs_nothing(tmp_path):
     study = Study(tmp_path, copy_checkout(tmp_path / "checkout"))
     study.variables = {
@@ -75,7 +84,7 @@ def test_a_study_that_needs_no_stan_installs_nothing(tmp_path):
         "  file: ratings.csv\n"
         "  columns: {item: scan, read: session}\n"
         "  unnamed_raters: same\n"
-        "  scales: {fat: {type: continuous, ratio: true, models: [oneway, oneway_t]}}\n"
+        "  scales: {fat: {type: continuous, ratio: true, models: [oneway]}}\n"
     )
     study.run("--cores", "1").succeeded()
     assert not (tmp_path / "cache").exists()
@@ -86,11 +95,10 @@ def test_a_study_that_needs_no_stan_installs_nothing(tmp_path):
     assert wscv["median"] == pytest.approx(by_moments, rel=0.05)
     assert results.draws()["posterior"]["icc_intra_these"].shape == (4, 5_000)
     page = text_of(results.report)
-    assert "Robust ICC" in page
-    assert "Outliers do not change the answer" in page
+    assert "drawn from exactly" in page
     assert "CmdStan" not in page
     assert {path.stem for path in study.output.glob("figures/*.svg")} == {f"fat_{k}" for k in KINDS}
-    assert "Removed 0 unused fits" in study.raterflow("clean").succeeded()
+    assert "Removed 0 unused fits" in clean(study.file)
 
 
 def test_the_example_is_fitted_by_the_default_models():

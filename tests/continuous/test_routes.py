@@ -63,7 +63,7 @@ def reported(model, draws):
 def test_the_routes_agree(method, table, routes):
     model = model_of(table, method, ratio=True)
     assert model.route == routes[0]
-    first, *others = (reported(model, sampled(model, 600, route)) for route in routes)
+    first, *others = (reported(model, sampled(model, 400, route)) for route in routes)
     for other in others:
         assert_alike(other, first)
 

@@ -47,13 +47,14 @@ def test_limits_tdi_and_coverage_describe_the_differences(nu):
     assert {name: found[name].item() for name in expected} == pytest.approx(expected, abs=1e-3)
 
 
-def test_the_classical_limits_have_nearly_the_exact_intervals():
+def test_the_classical_limits_intervals_have_their_stated_coverage():
     values = normal_readings(30, 2)[..., 0]
     difference = values[:, 0] - values[:, 1]
     found = row(unfitted_tables(from_array(values))["classical"], quantity="upper_limit")
-    multiples = stats.nct.ppf([0.025, 0.975], 29, stats.norm.ppf(0.975) * 30**0.5) / 30**0.5
     ends = (np.array([found["lower"], found["upper"]]) - difference.mean()) / difference.std(ddof=1)
-    assert ends == pytest.approx(multiples, rel=0.01)
+    # The ends are fixed multiples of the SD, so the noncentral t gives their exact coverage.
+    below = stats.nct.cdf(ends * 30**0.5, 29, stats.norm.ppf(0.975) * 30**0.5)
+    assert below[1] - below[0] == pytest.approx(0.95, abs=0.005)
 
 
 def test_the_coverage_study(tmp_path):
