@@ -12,7 +12,16 @@ from raterflow.ratings.ordinal.summary import summarise
 Fitted = namedtuple("Fitted", ["tables", "fits"])
 
 
-def job_for(table, executable, scratch, method="mixture", variant="", levels=range(5), effort=None, **settings):
+def job_for(
+    table,
+    executable,
+    scratch,
+    method="mixture",
+    variant="",
+    levels=range(5),
+    effort=None,
+    **settings,
+):
     methods = ["mixture", "expanded"] if variant == "own_widths" else [method]
     plans = plan_fits(table, study_of(levels, methods=methods, **settings))
     plan = next(plan for plan in plans if plan.variant == variant)

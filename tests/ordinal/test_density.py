@@ -12,7 +12,13 @@ from scipy.stats import norm
 from raterflow.ratings.ordinal.fitting.evaluation import Evaluator
 from raterflow.ratings.ordinal.fitting.integrator import Integrator
 from raterflow.ratings.ordinal.fitting.parameters import parameter_data
-from raterflow.ratings.ordinal.fitting.program import Program, as_start, parameter_names, read_output, vector
+from raterflow.ratings.ordinal.fitting.program import (
+    Program,
+    as_start,
+    parameter_names,
+    read_output,
+    vector,
+)
 from raterflow.ratings.ordinal.fitting.sampled import sampled_data, sampled_start
 from raterflow.ratings.recode import recode
 from raterflow.ratings.simulate import Truth, simulate
@@ -40,6 +46,7 @@ class Reference:
     def probability(self, rating, score, lean_shift=0.0):
         slot, low, high = self.slot(rating), rating["low"], rating["high"]
         rater = self.raters.index(rating["rater"]) * self.model.by_rater
+        rater = slot if self.model.own_widths else rater
         cuts = self.values("rater_cut").reshape(-1, self.model.categories - 1)[rater]
         edges = np.concatenate([[-np.inf], cuts, [np.inf]])
         noise = np.exp(self.values("log_noise")[rater])
@@ -109,6 +116,7 @@ CASES = {
     "missing reads": (with_icc(0.7, **SMALL, reads=3, missing=0.4), "mixture", ""),
     "one item a patient": (with_icc(0.7, patients=30, items=30, reads=1), "mixture", ""),
     "own cut points": (with_icc(0.7, **SMALL, noise=(1, 1, 2, 0.7)), "mixture", "by_rater"),
+    "own bridge widths": (with_icc(0.7, **SMALL, reads=1), "expanded", "own_widths"),
     "a covariate": (with_icc(0.7, **SMALL, raters=2), "mixture", ""),
 }
 

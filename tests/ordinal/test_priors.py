@@ -10,8 +10,8 @@ from scipy.special import expit
 from raterflow.ratings.ordinal.fitting.integrated import Integral
 from raterflow.ratings.ordinal.fitting.parameters import parameter_data
 from raterflow.ratings.ordinal.fitting.patterns import Patterns
-from raterflow.ratings.ordinal.fitting.rule import Rule
 from raterflow.ratings.ordinal.fitting.program import Program, vector
+from raterflow.ratings.ordinal.fitting.rule import Rule
 from raterflow.ratings.ordinal.fitting.sampler import Effort, sample
 from raterflow.ratings.simulate import Truth, simulate
 
@@ -83,3 +83,18 @@ def test_published_priors(executable, tmp_path):
     # The cut points, the intercept and the mean rater each add to the variance.
     origin = vector(draws, "cut").mean(axis=1) - vector(draws, "rater_effect").mean(axis=1)
     assert_same(origin / np.sqrt(3 / 2 + 3 + draws["var_rater"] / 3), rng.standard_normal(N))
+
+
+def test_own_bridge_widths_keep_their_priors_their_middles_and_their_order(executable, tmp_path):
+    draws = prior_draws(executable, tmp_path, "expanded", "own_widths", priors={"item_sd": 0.5})
+    rng = np.random.default_rng(0)
+    assert_same(draws["var_log_width"].sqrt(), half_t(1, rng))
+    assert_same(draws["var_log_gap"].sqrt(), half_t(0.3, rng))
+    spread = (draws["log_width.1"] - draws["log_width.2"]) / (2 * draws["var_log_width"]).sqrt()
+    assert_same(spread, rng.standard_normal(N))
+    own = vector(draws, "rater_cut").reshape(draws.height, -1, 4)
+    assert (np.diff(own) >= 0).all()
+    cut = vector(draws, "cut")
+    lowest = np.exp((draws["log_width.1"] + draws["log_gap.1.1"]).to_numpy())
+    expected = cut[:, :2].mean(axis=1) - lowest * (cut[:, 1] - cut[:, 0]) / 2
+    np.testing.assert_allclose(own[:, 0, 0], expected, rtol=1e-3, atol=1e-3)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from raterflow.ratings.ordinal.fitting.sampler import Effort
 from raterflow.ratings.simulate import Truth, simulate
 
 TINY = Truth(patients=25, items=25, raters=2, reads=1, shares=(1, 1, 1), bridges="none")
+SHORT = Effort(80, 200, 0.95)
 CASES = {
     "ICC 0.1, 2 raters": Truth(patients=30, items=30, raters=2, patient_sd=0.4, item_sd=0),
     "ICC 0.7, 30 raters": replace(TINY, patients=10, items=10, raters=30),
@@ -59,6 +61,17 @@ def test_a_fit_tries_harder_and_then_gives_no_number(executable, tmp_path, monke
     assert "priors" in failed["advice"]
     assert [name for name, table in tables.items() if table.height] == ["counts", "diagnostics"]
     assert not json.loads((fits[0][1] / "diagnostics.json").read_text())["converged"]
+
+
+def test_a_run_that_was_only_too_short_is_kept(executable, tmp_path):
+    table = simulate(replace(TINY, patients=100, items=100, raters=4), 1)
+    _, fit = job_for(table, executable, tmp_path, "down", "", range(3), SHORT)
+    first, second = islice(fit.attempts(), 2)
+    assert first.diagnosis.is_sound
+    assert second.effort.draws > SHORT.draws
+    assert second.reported.isel(draw=slice(SHORT.draws))["var_cases"].equals(
+        first.reported["var_cases"]
+    )
 
 
 def test_a_broken_program_is_not_taken_for_a_hard_integral(tmp_path):

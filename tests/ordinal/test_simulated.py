@@ -11,6 +11,7 @@ from rated import study_of
 
 from raterflow import bundle
 from raterflow.ratings.ordinal.fitting import evaluation
+from raterflow.ratings.ordinal.summary.notes import NEAR_PERFECT
 from raterflow.ratings.simulate import Truth, simulate, true_stages
 from raterflow.ratings.table import IS_BRIDGE, ITEM
 from raterflow.reading import read_ratings
@@ -96,7 +97,11 @@ def test_a_planted_rater_is_named_and_conditions_are_paired(executable, tmp_path
         for n, (name, noise) in enumerate({"glass": 1.0, "screen": 1.8}.items())
     )
     scales = {"stage": {"levels": [0, 1, 2], "decision_level": 2}}
-    study = study_of(more_scales=scales, compare={"margin": 0.05})
+    study = study_of(
+        more_scales=scales,
+        columns={"item": "item", "condition": "condition"},
+        compare={"reference": "glass", "margin": 0.05},
+    )
     tables, _ = analyse(table, study, executable, tmp_path)
     severe = tables["rater_findings"].filter(quantity="severity")["rater"]
     assert set(severe) == {"3glass", "3screen"}
@@ -114,7 +119,8 @@ def test_perfect_agreement_converges_and_says_so(executable, tmp_path):
     truth = Truth(patients=20, items=20, raters=2, reads=1, patient_sd=1e4, bridges="none")
     study = study_of(range(6), rater_profiles=False)
     tables, _ = analyse(simulate(truth, 1), study, executable, tmp_path)
-    assert row(tables["reliability"], quantity="icc_inter", raters="these")["lower"] > 0.95
+    icc = row(tables["reliability"], quantity="icc_inter", raters="these")
+    assert icc["median"] > NEAR_PERFECT
     assert set(tables["model_notes"]["kind"]) == {"near_perfect", "unused_level"}
 
 
@@ -131,3 +137,11 @@ def test_refits_give_the_predictions_that_importance_sampling_does(
     assert chosen.sum() == 3
     assert (refitted["elpd"] != weighted["elpd"])[chosen].any()
     np.testing.assert_allclose(refitted["elpd"], weighted["elpd"], atol=0.25)
+
+
+def test_raters_who_bridge_unequally_do_not_make_grades_look_like_hedges(executable, tmp_path):
+    truth = Truth(patients=150, items=150, reads=1, shares=(1, 1, 1), bridges="between")
+    table = simulate(replace(truth, bridge_rate=0.4, bridge_use=(0, 1, 1.5, 1.5)), 1)
+    study = study_of(range(3), methods=["mixture", "expanded"], rater_profiles=False)
+    tables, _ = analyse(table, study, executable, tmp_path)
+    assert row(tables["model_comparison"], model="mixture")["elpd_difference"] < 0

@@ -1,8 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
+from rated import study_of
 from scipy import stats
 
 from raterflow.ratings.ordinal.fitting.implied import implied_agreement
+from raterflow.ratings.ordinal.fitting.model import Model
+from raterflow.ratings.ordinal.fitting.variances import Variances
+from raterflow.ratings.ordinal.order import occasion_order
+from raterflow.ratings.ordinal.plan import plan_fits
 from raterflow.ratings.ordinal.summary.findings import (
     _median_of_others,
     finding_rows,
@@ -16,6 +24,7 @@ from raterflow.ratings.ordinal.summary.posterior import (
     reweighted,
 )
 from raterflow.ratings.ordinal.summary.profiles import Trait
+from raterflow.ratings.simulate import Truth, simulate
 
 
 @pytest.fixture
@@ -98,3 +107,55 @@ def test_a_sure_but_tiny_difference_is_no_finding(rng):
 def test_two_raters_are_compared_with_each_other(rng):
     (text,) = said(severities(rng, [1, 0], 0.05))
     assert text.startswith("Rater R0 gives higher stages than rater R1")
+
+
+def test_of_three_raters_only_the_odd_one_is_named(rng):
+    (text,) = said(severities(rng, [1, 0, 0], 0.05))
+    assert text.startswith("Rater R0 gives higher stages than the others, by 1.0")
+
+
+def test_panels_that_share_no_item_are_not_compared(rng):
+    traits = severities(rng, [-1, -1, 1, 1], 0.05)
+    assert len(said(traits)) == 4
+    apart = [replace(trait, panel=n // 2) for n, trait in enumerate(traits)]
+    (text,) = said(apart)
+    assert text.endswith("no rater clearly differs from the others.")
+
+
+def test_nothing_is_said_where_nothing_was_compared(rng):
+    assert said([Trait("A", "bridge_rate", rng.beta(5, 20, 4000))]) == []
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("test", "retest"), ("Pre", "Post"), ("before", "after"), ("glass", "digital"), ("2", "10")],
+)
+def test_occasions_come_in_their_usual_order(names):
+    assert tuple(sorted(reversed(names), key=occasion_order)) == names
+
+
+def explained(values, truth):
+    """The shares of a covariate's variance: between items, between raters, between re-reads."""
+    table = simulate(truth, 1).with_columns(values.alias("covariate:x"))
+    plan = plan_fits(table, study_of(methods=["down"], covariates={"x": "numeric"}))[0]
+    draws = pl.DataFrame({"var_cases": 1, "var_item_rater": 0, "var_drift": 0, "effect.1": 1.0})
+    parts = np.ravel(Variances(Model(plan.model_input), draws).explained)
+    return parts / parts.sum()
+
+
+ITEM, RATER, READ = (pl.col(name).cast(float) for name in ("item", "rater", "read"))
+
+
+@pytest.mark.parametrize(
+    ("values", "missing", "shares"),
+    [
+        (ITEM.sin(), 0, (1, 0, 0)),
+        (ITEM.sin() + 0.01 * (pl.int_range(pl.len()) == 0), 0, (1, 0, 0)),
+        (RATER, 0, (0, 1, 0)),
+        (RATER, 0.7, (0, 1, 0)),
+        (READ, 0, (0, 0, 1)),
+        (ITEM.sin() + (2 * ITEM + 977 * RATER).pow(2).sin(), 0, (0.5, 0.5, 0)),
+    ],
+)
+def test_a_covariates_variance_goes_where_its_values_differ(values, missing, shares):
+    np.testing.assert_allclose(explained(values, Truth(missing=missing)), shares, atol=0.04)

@@ -133,7 +133,9 @@ def _labels(truth: Truth, z: Floats, rng: np.random.Generator) -> Ints:
     stage = np.searchsorted(ndtri(below), z)
     if truth.bridges == "none":
         return 2 * stage
-    return hedged(stage, lean, use * np.append(0, rate)[stage], use * np.append(rate, 0)[stage], rng)
+    return hedged(
+        stage, lean, use * np.append(0, rate)[stage], use * np.append(rate, 0)[stage], rng
+    )
 
 
 def hedged(

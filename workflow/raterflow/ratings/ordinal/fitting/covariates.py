@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints
+from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, Mask
 
 
 class Covariates:
@@ -19,6 +19,11 @@ class Covariates:
         self.rows: Floats = (rows - values.mean(axis=0)) / self.scale
         self.values: Floats = self.rows[self.profile]
         self.covariance: Floats = self.values.T @ self.values / len(values)
+
+    def constant_within(self, group: Ints) -> Mask:
+        """Which covariates take one value in each group of ratings."""
+        _, first, place = np.unique(group, return_index=True, return_inverse=True)
+        return np.asarray((self.values == self.values[first][place]).all(axis=0))
 
     def within(self, group: Ints, apart: Ints) -> Floats:
         """Half the mean square of the differences between pairs of ratings, as a covariance.

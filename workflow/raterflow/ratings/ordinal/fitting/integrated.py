@@ -61,8 +61,8 @@ class Integral:
         lowest = np.minimum.reduceat(np.where(needed, place, place.max()), first, axis=1)
         highest = np.maximum.reduceat(np.where(needed, place, 0), first, axis=1)
         # A window that moves from draw to draw will move further in draws not yet seen.
-        start = np.maximum(lowest.min(axis=0) - np.ptp(lowest, axis=0) // 2, 0)
-        end = np.minimum(highest.max(axis=0) + np.ptp(highest, axis=0) // 2 + 1, self.window_size)
+        start = np.maximum(lowest.min(axis=0) - np.ptp(lowest, axis=0) // 3, 0)
+        end = np.minimum(highest.max(axis=0) + np.ptp(highest, axis=0) // 3 + 1, self.window_size)
         return Integral(self.model, self.patterns, self.rule, start, end - start)
 
     @cached_property

@@ -42,7 +42,8 @@ class Integrator:
         self.model, self._executable, self._scratch = model, executable, scratch
         self._patterns = Patterns(model)
         self._parameters = parameter_data(model)
-        self._least_rank = 0
+        # The pilot understates the tails of a small study, where a finer rule costs little.
+        self._least_rank = int(model.is_small)
 
     def start(self) -> Cloud:
         """Fit an unpruned pilot, and settle on a first rule."""

@@ -27,7 +27,6 @@ from raterflow.ratings.ordinal.fitting.sampler import CHAINS, Effort, joined, sa
 
 SAMPLED_EFFORT = Effort(warmup=700, draws=2_000, acceptance=0.9)
 MOST_ATTEMPTS = {"integrated": 6, "sampled": 3}
-FEW_ITEMS = 60
 FEW_SLOTS = 20
 REFIT_RHAT = 1.1
 
@@ -39,7 +38,7 @@ def first_effort(model: Model) -> Effort:
         # The more quantities there are, the larger is the worst R-hat by chance alone.
         draws=600 if model.slots <= FEW_SLOTS and not model.by_rater else 1_000,
         # With few items the posterior is far from normal, and small steps save a second run.
-        acceptance=0.92 if len(model.item_size) < FEW_ITEMS else 0.82,
+        acceptance=0.92 if model.is_small else 0.82,
     )
 
 

@@ -10,6 +10,8 @@ from scipy.special import ndtri
 from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, distinct, owners
 from raterflow.ratings.ordinal.fitting.covariates import Covariates
 
+FEW_ITEMS = 60
+
 
 class Model:
     def __init__(self, model_input: bytes) -> None:
@@ -42,6 +44,7 @@ class Model:
         self.raters = int(self.slot_rater.max()) + 1
         self.item = owners(self.item_size)
         self.item_patient = owners(self.patient_size)
+        self.is_small = len(self.item_size) < FEW_ITEMS
         self.item_is_linked = self.patient_size[self.item_patient] > 1
         self.published = self.bridges == "mixture_published"
         self.by_item = self.bridges == "mixture_by_item"

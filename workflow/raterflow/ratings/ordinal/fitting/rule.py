@@ -14,6 +14,8 @@ STEP_IN_SDS = 1.5
 # An item's grid is spaced for the best-rated items, and its errors cancel from item to item.
 ITEM_STEP_IN_SDS = 1.8
 MOST_FINENESS = 4
+# Where linked items need a grid no finer than this, it is cheaper to give it to all items.
+ONE_GRID_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Rule:
             return np.zeros(1), np.ones(1)
         step = STEP_IN_SDS / np.sqrt(1 + self.sharpness)
         half = ceil((self.reach + 1.5) / step)
-        hermite = ceil(2.5 + 1.8 * self.sharpness)
+        hermite = max(3, ceil(1.9 + 2 * self.sharpness))
         if hermite <= 2 * half + 1:
             node, weight = roots_hermitenorm(hermite)
         else:
@@ -79,7 +81,7 @@ def rule_for(model: Model, spread: Floats, quantile: float = 1) -> Rule:
     sharpness = float(np.quantile(model.cell_size, 0.99, method="higher"))
     sharpness *= float(np.quantile(var_item_rater, quantile))
     # What pruning loses adds up over the items.
-    tolerance = min(1e-3, 0.1 / len(model.item_size))
+    tolerance = min(1e-3, 0.3 / len(model.item_size))
     if not model.has_split:
         return Rule(step, 1, 0, sharpness, tolerance)
 
@@ -93,7 +95,10 @@ def rule_for(model: Model, spread: Floats, quantile: float = 1) -> Rule:
     )
     # A few linked items add little error, and are not worth a second grid.
     slack = 1.3 if model.item_is_linked.sum() < 100 else 1
-    fineness = ceil(step / min(item_step, patient_step) / slack)
+    ratio = max(1, step / min(item_step, patient_step) / slack)
+    fineness = ceil(ratio)
+    if ratio < ONE_GRID_RATIO:
+        step, fineness = step / ratio, 1
     # A patient's points cost little, so they are spaced for beyond the most exacting draw.
     stride = 0.7 * STEP_IN_SDS / np.sqrt(patient_precision.max()) * fineness / step
     return Rule(step, fineness, max(1, int(stride)), sharpness, tolerance)

@@ -30,10 +30,10 @@ class Effort:
 
     def harder(self, diagnosis: Diagnosis) -> "Effort":
         """Smaller steps against divergences, and more draws against slow mixing."""
-        growth = 1 if diagnosis.mixed else min(4, max(2, ceil(1.3 * diagnosis.ess_shortfall)))
+        growth = 1 if diagnosis.mixed else min(4, max(2, 1.3 * diagnosis.ess_shortfall))
         return Effort(
             warmup=ceil(1.5 * self.warmup),
-            draws=min(MOST_DRAWS, growth * self.draws),
+            draws=min(MOST_DRAWS, ceil(growth * self.draws)),
             acceptance=1 - (1 - self.acceptance) / (4 if diagnosis.divergences else 1),
         )
 

@@ -6,7 +6,13 @@ import numpy as np
 import polars as pl
 
 from raterflow.ratings.ordinal.model_input import MOST_PROFILED_RATERS
-from raterflow.ratings.ordinal.plan import MOST_GROUPS, VARIANTS, detail_method, groups_of, reason_for_no_fit
+from raterflow.ratings.ordinal.plan import (
+    MOST_GROUPS,
+    VARIANTS,
+    detail_method,
+    groups_of,
+    reason_for_no_fit,
+)
 from raterflow.ratings.ordinal.summary.comparison import is_cross_validated
 from raterflow.ratings.ordinal.summary.posterior import Row
 from raterflow.ratings.ordinal.summary.stored import Treatment
@@ -117,7 +123,9 @@ def note_rows(
 def _rereads_span_conditions(readers: pl.DataFrame) -> bool:
     if "condition" not in readers.columns:
         return False
-    return bool(readers.select((pl.col("condition").n_unique().over(*ITEM, "rater") > 1).any()).item())
+    return bool(
+        readers.select((pl.col("condition").n_unique().over(*ITEM, "rater") > 1).any()).item()
+    )
 
 
 def _is_near_perfect(treatment: Treatment, readers: pl.DataFrame) -> bool:

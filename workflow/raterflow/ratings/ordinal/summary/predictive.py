@@ -6,8 +6,8 @@ import numpy as np
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, distinct
 from raterflow.ratings.ordinal.fitting.model import Model
-from raterflow.ratings.ordinal.order import natural_order
 from raterflow.ratings.ordinal.model_input import MOST_PROFILED_RATERS
+from raterflow.ratings.ordinal.order import natural_order
 from raterflow.ratings.ordinal.summary.posterior import Row, described
 from raterflow.ratings.ordinal.summary.stored import StoredFit, Treatment
 from raterflow.ratings.simulate import hedged
