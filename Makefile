@@ -2,6 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/installed
+RULES := Snakefile workflow/rules benchmarks/calibration/Snakefile
 
 .PHONY: demo test lint test-cluster format pins
 
@@ -15,7 +16,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakefmt --check $(RULES)
 
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest -m cluster tests/workflow
@@ -23,7 +24,7 @@ test-cluster: $(INSTALLED)
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
-	$(BIN)/snakefmt Snakefile workflow/rules
+	$(BIN)/snakefmt $(RULES)
 
 # Resolve afresh in a scratch environment, and pin what that gives.
 pins:

@@ -78,9 +78,13 @@ def _mechanisms(number: int) -> Iterator[tuple[str, float, int]]:
             stored(planned(table, "expanded", "own_widths")) as expanded,
         ):
             models = {"mixture": _treatment(mixture), "expanded": _treatment(expanded)}
-            better = next(comparison_rows(models), {}).get("better", "")
-        yield f"{bridges} bridges, {how} use: the true mechanism is picked", better == true, 1
-        yield f"{bridges} bridges, {how} use: the other is picked", better not in (true, ""), 1
+            row = next(comparison_rows(models), {"better": "", "elpd_difference": 0})
+        lead = row["elpd_difference"] * (1 if true == "mixture" else -1)
+        kind = f"{bridges} bridges, {how} use"
+        yield f"{kind}: the true mechanism is ahead", lead > 0, 1
+        yield f"{kind}: it is called better", row["better"] == true, 1
+        yield f"{kind}: the other is called better", row["better"] not in (true, ""), 1
+        yield f"{kind}: its lead", lead, 1
 
 
 def _conditions(number: int) -> Iterator[tuple[str, float, int]]:

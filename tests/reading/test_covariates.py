@@ -177,9 +177,10 @@ def test_wide_columns_give_their_condition_and_each_reader_needs_one(tmp_path):
     [
         (["glass", "digital"], {"compare": {"reference": "glas"}}, "Did you mean 'glass'?"),
         (["glass", ""], {}, "row 3, column 'medium': there is a rating, but no condition"),
-        (["glass"], {"compare": {"margin": 0.1}}, "the only condition is 'glass'"),
+        (["glass"], {"compare": {"reference": "glass"}}, "the only condition is 'glass'"),
         (range(21), {}, "There are 21 conditions"),
-        (["a"], {"compare": {"margin": 0.1}, "columns": {"item": "item"}}, "nothing to compare"),
+        (["a"], {"compare": {"reference": "a"}, "columns": {"item": "item"}}, "nothing to compare"),
+        (["glass", "digital"], {"compare": {"margin": 0.1}}, "needs the `reference`"),
     ],
 )
 def test_conditions_that_cannot_be_compared_are_refused(tmp_path, conditions, settings, message):

@@ -14,7 +14,7 @@ def test_the_findings_come_with_the_answer(bridged_and_explained, tmp_path):
         "Raters C gives higher stages.",
         "the one to quote. Cross-validation favours hedges.",
         "digital minus that of glass is −0.01 (−0.09 to 0.07) for new raters and −0.01 (−0.03 to",
-        "margin of 0.05, non-inferiority is demonstrated for these raters, but not for new raters.",
+        "margin of 0.05, non-inferiority of digital to glass is demonstrated for these raters, but",
         "A narrower prior (rater_sd) would move the inter-rater ICC from 0.81 to 0.84.",
     ):
         assert phrase in answer

@@ -60,7 +60,8 @@ def _comparison(rows: list[Record]) -> str:
     verdict = "is demonstrated" if shown else "is not demonstrated"
     if shown and open_for:
         verdict += f" for {shown[0]} raters, but not for {open_for[0]} raters"
-    return f"{text} At the margin of {first['margin']:g}, non-inferiority {verdict}."
+    claim = f"non-inferiority of {first['group']} to {first['versus']}"
+    return f"{text} At the margin of {first['margin']:g}, {claim} {verdict}."
 
 
 def _influential_priors(scale: ScaleResults) -> list[str]:

@@ -106,9 +106,9 @@ class Priors(Settings):
 
     item_sd: PositiveFloat = 2.5
     """Scale of the half-t(3) on the patient and item standard deviations."""
-    rater_sd: PositiveFloat = 2.5
+    rater_sd: PositiveFloat = 1.0
     """Scale of the half-t(3) on the standard deviation between raters."""
-    item_rater_sd: PositiveFloat = 2.5
+    item_rater_sd: PositiveFloat = 1.0
     """Scale of the half-t(3) on the item x rater standard deviation."""
     drift_sd: PositiveFloat = 0.25
     """Scale of the half-t(3) on the rater x read standard deviation."""
@@ -213,6 +213,12 @@ class Comparison(Settings):
     """The condition that the others are compared with. By default, the first in sorted order."""
     margin: float | None = Field(default=None, gt=0, lt=1)
     """For non-inferiority: the largest loss of ICC that does not matter."""
+
+    @model_validator(mode="after")
+    def _has_a_direction(self) -> Self:
+        if self.margin and self.reference is None:
+            raise ValueError("a `margin` needs the `reference` that the others must not fall below")
+        return self
 
 
 class Columns(Settings):

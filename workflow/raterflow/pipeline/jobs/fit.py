@@ -1,6 +1,7 @@
 """Make one fit. It needs only files in `output` and the executable, so it can run on any node."""
 
 import time
+from importlib import import_module
 from pathlib import Path
 
 from raterflow import files
@@ -8,8 +9,6 @@ from raterflow.errors import UserError
 from raterflow.pipeline import fits
 from raterflow.pipeline.console import say
 from raterflow.pipeline.layout import Output
-from raterflow.ratings.continuous.fitting import job as continuous
-from raterflow.ratings.ordinal.fitting import job as ordinal
 from raterflow.toolchain.compile import require_working
 
 
@@ -30,15 +29,13 @@ def main(folder: Path, key: str, cores: str) -> None:
     def progress(text: str) -> None:
         say(f"{order['label']}: {text}")
 
+    # Each family takes a while to import.
+    job = import_module(f"raterflow.ratings.{order['family']}.fitting.job")
     started = time.monotonic()
     output.fits.mkdir(exist_ok=True)
     # CmdStan reads a path with a comma as a list of paths.
     with files.scratch_folder(output.fits, without=",") as scratch:
-        if order["family"] == "continuous":
-            continuous.fit(model_input, executable, Path(scratch), int(cores), progress)
-        else:
-            assert executable is not None
-            ordinal.fit(model_input, executable, Path(scratch), int(cores), progress)
+        job.fit(model_input, executable, Path(scratch), int(cores), progress)
         converged = files.read_json(Path(scratch, "diagnostics.json"))["converged"]
         fits.store(Path(scratch), output.fits / key, provenance)
     outcome = "converged" if converged else "did not converge"

@@ -25,7 +25,7 @@ FEW_DISAGREEMENTS = 5
 
 ADVICE = (
     "Look at the data checks first: a reversed scale or mixed-up raters can cause this. With few "
-    "items or raters, try narrower `priors` in the study file (such as `rater_sd: 1`), or merge "
+    "items or raters, try narrower `priors` in the study file (such as `rater_sd: 0.5`), or merge "
     "levels that are hardly used. Another `seed` starts the sampler afresh."
 )
 

@@ -9,7 +9,7 @@ from raterflow.ratings.ordinal.fitting.arrays import Floats
 from raterflow.ratings.ordinal.summary.posterior import Row, quantity_keys, reweighted
 from raterflow.ratings.ordinal.summary.stored import Treatment
 
-RATER_NARROWING = (1, 2.5, 5)
+RATER_NARROWING = (1, 2, 4)
 CHANGES = {"narrower": 0.5, "wider": 2.0}
 FEWEST_EFFECTIVE_DRAWS = 100
 HEADLINES = ("icc_inter_new", "icc_inter_these", "icc_intra_new", "icc_intra_these")
