@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 	$(BIN)/raterflow run config/study.yaml --cores $(CORES) --config output=../results
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -58,7 +58,7 @@ def _rows(number: int, bridges: str, methods: list[str]) -> Iterator[Row]:
             plan = planned(table, "down" if method == "plain" else method)
             attempt = attempt_at(plan)
             targets = [
-                (f"icc_{kind}_{whom}", value, attempt.reported[name])
+                (f"icc_{kind}_{whom}", value, attempt.reported[f"icc_{kind}_{whom}"])
                 for whom, values in iccs.items()
                 for kind, value in zip(("inter", "intra"), values, strict=True)
             ]

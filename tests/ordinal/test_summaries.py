@@ -131,7 +131,7 @@ def test_nothing_is_said_where_nothing_was_compared(rng):
     [("test", "retest"), ("Pre", "Post"), ("before", "after"), ("glass", "digital"), ("2", "10")],
 )
 def test_occasions_come_in_their_usual_order(names):
-    assert tuple(sorted(reversed(names), key=occasion_order)) == names
+    assert tuple(sorted(names[1:] + names[:1], key=occasion_order)) == names
 
 
 def explained(values, truth):

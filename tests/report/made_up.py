@@ -11,6 +11,7 @@ import polars as pl
 
 from raterflow.figures import draw_figures
 from raterflow.ratings.agreement import agreement_tables
+from raterflow.ratings.continuous import summary as continuous
 from raterflow.ratings.design import describe
 from raterflow.ratings.recode import methods_for
 from raterflow.ratings.results import TABLES
@@ -92,7 +93,10 @@ def case(
     section |= {"methods": ["mixture", "expanded", "random"]} | settings
     study = Study(title=title, ratings=section)
     ratings = _ratings(study, raters, reads, items, raters_an_item or len(raters), bridges)
-    return Case(study, ratings, _model_tables(ratings, study) | unmodelled_tables(ratings, study))
+    measured = any(scale.type == "continuous" for scale in study.ratings.scales.values())
+    tables = continuous.summarise(ratings, study, []) if measured else {}
+    tables |= _model_tables(ratings, study) | unmodelled_tables(ratings, study)
+    return Case(study, ratings, tables)
 
 
 def unmodelled_tables(ratings, study):

@@ -124,7 +124,7 @@ def test_the_api_opens_tables_and_draws(finished):
     results = raterflow.open_results(finished.file)
     assert results.tables == raterflow.open_results(finished.output).tables
     assert {f"{name}.csv" for name in results.tables} == finished.tables().keys()
-    assert "1-2" in results.table("counts")["label"]
+    assert "1–2" in results.table("counts")["label"]
     assert results.fits["method"].to_list() == ["down", "up", "plain"]
     row = results.table("reliability").filter(
         scale="fibrosis", method="up", quantity="icc_inter", raters="new", visit=""

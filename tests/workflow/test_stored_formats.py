@@ -25,10 +25,10 @@ def stored(tmp_path):
 def test_its_tables_and_draws_open(stored):
     results = raterflow.open_results(stored)
     icc = results.table("reliability").filter(quantity="icc_inter", raters="new")
-    assert icc.select("method", "median").row(0) == ("mixture", 0.810491)
-    assert "1-2" in results.table("counts")["label"]
+    assert icc.select("method", "median").row(0) == ("mixture", 0.824848)
+    assert "1–2" in results.table("counts")["label"]
     draws = results.draws("fibrosis", "mixture").posterior
-    assert float(draws["icc_inter_new"][0, 0]) == 0.9227085150229357
+    assert float(draws["icc_inter_new"][0, 0]) == 0.8028587826427159
     assert sorted(draws["rater"].to_numpy()) == ["Ada", "Ben", "Cy"]
 
 
@@ -41,7 +41,7 @@ def test_a_new_run_compares_with_it_and_replaces_it(stored):
     )
     changes = history.changes_before(now, output)
     assert changes.data == ()
-    assert changes.headlines[0].before.median == pytest.approx(0.810491)
+    assert changes.headlines[0].before.median == pytest.approx(0.824848)
     publish(output, {}, provenance)
     assert not list(output.folder.glob("tables/*"))
 

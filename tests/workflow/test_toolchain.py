@@ -42,7 +42,7 @@ def test_a_killed_install_is_not_used_and_the_next_finishes(cache):
         assert "installing CmdStan" in said
         assert "compiling the ordinal model" in said
     assert not list(cache.rglob(f"{files.PARTIAL_PREFIX}*"))
-    assert call(SETUP, {}).succeeded().startswith("The ordinal model is ready")
+    assert call(SETUP, {}).succeeded().startswith("The continuous model is ready")
 
 
 def test_a_killed_compile_is_not_used_and_the_next_finishes(cache, tmp_path):

@@ -6,4 +6,5 @@ ratings:
   scales:
     fibrosis: {column: stage, levels: [0, 1, 2, 3]}
   methods: [mixture]
+  rater_profiles: false
 output: stored

@@ -72,7 +72,7 @@ def true_stages(truth: Truth, seed: int) -> Ints:
     """The stage of each item in `simulate(truth, seed)`, as its raters on average would see it."""
     cases = _cases(truth, np.random.default_rng([seed, 1]))[1]
     z = (cases + rater_effects(truth, seed).mean()) / truth.spread
-    return np.digitize(z, ndtri(np.cumsum(truth.shares)[:-1] / sum(truth.shares)))
+    return np.asarray(np.digitize(z, ndtri(np.cumsum(truth.shares)[:-1] / sum(truth.shares))))
 
 
 def simulate(truth: Truth, seed: int, scale: str = "stage", occasion: int = 0) -> pl.DataFrame:

@@ -41,7 +41,8 @@ class Effort:
 def joined(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
     """Two runs as one, each chain of the first followed by its fellow in the second."""
     runs = (run.iter_slices(run.height // CHAINS) for run in (earlier, later))
-    return pl.concat(part for chain in zip(*runs, strict=True) for part in chain)
+    parts: list[pl.DataFrame] = [part for chain in zip(*runs, strict=True) for part in chain]
+    return pl.concat(parts)
 
 
 def sample(
