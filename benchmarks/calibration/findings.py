@@ -17,10 +17,8 @@ from raterflow.ratings.ordinal.summary.stored import StoredFit, Treatment
 from raterflow.ratings.simulate import Truth, rater_effects, simulate, true_stages
 
 IDENTICAL = Truth(rater_sd=0, drift_sd=0)
-# The third rater drifts from -0.25 to 0.25, and so is no more severe than the fourth.
-PLANTED = replace(
-    IDENTICAL, severity=(0.6, 0, -0.25, 0), noise=(1, 1.5, 1, 1), drift=(0, 0, 0.5, 0)
-)
+PLANTED = {"large": (0.6, 1.5, 0.8), "small": (0.4, 1.3, 0.5)}
+"""The first rater's severity, the second's noise and the third's drift."""
 PLANTS = {("1", "severity"), ("2", "noise"), ("3", "drift")}
 # In proportion to the raters' bridge rates in the first read of Levy et al. (2021), Table 1
 UNEQUAL_USE = tuple(np.repeat([0.24, 1.24, 1.43, 1.1], 2))
@@ -35,17 +33,24 @@ def study(number: int) -> Iterator[Row]:
 
 
 def _raters(seed: int) -> Iterator[tuple[str, float, int]]:
-    for truth in (IDENTICAL, PLANTED):
+    for size, (severity, noise, drift) in ({"": (0, 1, 0)} | PLANTED).items():
+        truth = replace(
+            IDENTICAL,
+            # Over both reads, the rater who drifts is no more severe than the fourth.
+            severity=(severity, 0, -drift / 2, 0),
+            noise=(1, noise, 1, 1),
+            drift=(0, 0, drift, 0),
+        )
         table = simulate(truth, seed := seed + 50_000)
         with stored(planned(table, "mixture", "by_rater")) as fit:
             found = findings_among(traits_of(fit, table, tuple("01234"), seed))
             yield from _items(fit, table, true_stages(truth, seed))
         named = {(finding.trait.rater, finding.trait.kind) for finding in found}
-        if truth is IDENTICAL:
-            yield "identical raters: somebody is named", bool(named), 1
+        if size:
+            yield from ((f"{size} {kind}: named", (r, kind) in named, 1) for r, kind in PLANTS)
+            yield "beside planted raters: the ordinary one is named", "4" in dict(named), 1
         else:
-            yield from ((f"planted {kind}: named", (r, kind) in named, 1) for r, kind in PLANTS)
-            yield "planted: the ordinary rater is named", "4" in dict(named), 1
+            yield "identical raters: somebody is named", bool(named), 1
 
 
 def _items(
@@ -84,7 +89,6 @@ def _mechanisms(number: int) -> Iterator[tuple[str, float, int]]:
         yield f"{kind}: the true mechanism is ahead", lead > 0, 1
         yield f"{kind}: it is called better", row["better"] == true, 1
         yield f"{kind}: the other is called better", row["better"] not in (true, ""), 1
-        yield f"{kind}: its lead", lead, 1
 
 
 def _conditions(number: int) -> Iterator[tuple[str, float, int]]:

@@ -15,7 +15,7 @@ MEANINGS = {
     "mixture": "bridges as hedges (mixture)",
     "expanded": "bridges as in-between grades (expanded)",
     "by_rater": "each rater's own cut points and noise",
-    "shared": "cut points and noise that all raters share",
+    "shared": "shared cut points and noise",
 }
 
 
@@ -48,7 +48,7 @@ def comparison_rows(models: dict[str, Treatment | None]) -> Iterator[Row]:
         "text": (
             f"The ratings fit {MEANINGS[ahead]} better than {MEANINGS[behind]}, by {size}."
             if clear
-            else f"The ratings do not tell {MEANINGS[model]} from {MEANINGS[versus]}: "
-            f"the {'first' if gain > 0 else 'second'} is ahead by {size}."
+            else f"Cross-validation puts {MEANINGS[ahead]} ahead of {MEANINGS[behind]} by {size}: "
+            "too little to choose."
         ),
     }
