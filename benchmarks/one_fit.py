@@ -7,6 +7,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+CORES = 2
 KEPT_DRAWS = 1_000
 ONE_THREAD = os.environ | {"POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -39,4 +40,4 @@ if __name__ == "__main__":
     executable, folder = map(Path, sys.argv[1:])
     model_input = (folder / "input.json").read_bytes()
     effort = replace(first_effort(Model(model_input)), draws=KEPT_DRAWS)
-    fit(model_input, executable, folder, 1, lambda _: None, effort)
+    fit(model_input, executable, folder, CORES, lambda _: None, effort)

@@ -9,9 +9,11 @@ charged for its sampling alone, and raterflow for its whole job. Exits non-zero 
 import argparse
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -20,9 +22,11 @@ import numpy as np
 import polars as pl
 from arviz_stats.base import array_stats
 from cmdstanpy import CmdStanModel
-from one_fit import KEPT_DRAWS, measured_fit
+from one_fit import CORES, KEPT_DRAWS, measured_fit
 from studies import markdown, planned
+from whole_run import measured_run
 
+from raterflow import bundle
 from raterflow.ratings.simulate import Truth, simulate
 from raterflow.toolchain.compile import executable_for
 
@@ -39,21 +43,21 @@ def worse_ess(variances: np.ndarray) -> float:
 
 
 def sampled(executable: Path, data: object, sds: list[str], folder: Path) -> dict[str, float]:
-    before = sum(os.times()[2:4])
+    before, started = sum(os.times()[2:4]), time.perf_counter()
     run = CmdStanModel(exe_file=executable).sample(
         data,
         chains=4,
-        parallel_chains=1,
+        parallel_chains=CORES,
         iter_sampling=KEPT_DRAWS,
         inits=0.5,
         seed=1,
         output_dir=folder,
         show_progress=False,
     )
-    seconds = sum(os.times()[2:4]) - before
+    cost = {"cpu_s": sum(os.times()[2:4]) - before, "wall_s": time.perf_counter() - started}
     draws = run.draws()[:, :, [run.column_names.index(name) for name in sds]]
     ess = worse_ess(draws.swapaxes(0, 1) ** 2)
-    return {"cpu_s": seconds, "ess": ess, "divergences": int(run.divergences.sum())}
+    return cost | {"ess": ess, "divergences": int(run.divergences.sum())}
 
 
 def literal(numbered: pl.DataFrame, baseline: Path, folder: Path) -> dict[str, float]:
@@ -97,6 +101,12 @@ def own(table: pl.DataFrame, *_: object) -> Iterator[tuple[str, dict]]:
         yield method, measured_fit(planned(table, method).model_input, executable_for("ordinal"))
 
 
+def demo_seconds() -> float:
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(bundle.CONFIG, folder := Path(scratch, "demo"))
+        return measured_run(folder / bundle.DEMO_STUDY.name, "--forceall")["wall_s"]
+
+
 def baseline_study(baseline: Path) -> pl.DataFrame:
     return pl.read_csv(baseline / "study.csv").select(
         pl.col("patient", "rater").cast(str),
@@ -130,7 +140,9 @@ def main() -> None:
     results = pl.DataFrame(rows).with_columns(ess_per_s=pl.col("ess") / pl.col("cpu_s"))
     measures = pl.col("cpu_s", "ess", "ess_per_s", "divergences").median()
     print(markdown(results.group_by("data", "fit", maintain_order=True).agg(measures), 1))
-    missed = False
+    demo, one_fit = demo_seconds(), results.filter(fit="literal.stan")["wall_s"].median()
+    print(f"Wall time: the whole demo {demo:.0f} s, and one literal.stan fit {one_fit:.0f} s")
+    missed = demo > one_fit
     for (data,), part in results.group_by("data", maintain_order=True):
         speeds = part.pivot("fit", index="study", values="ess_per_s")
         for peer, (ours, target) in TARGETS.items():

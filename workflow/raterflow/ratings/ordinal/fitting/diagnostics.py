@@ -33,8 +33,9 @@ class Diagnosis:
         )
 
     @property
-    def mixed(self) -> bool:
-        return self.worst("rhat") <= RHAT_LIMIT and self.ess_shortfall <= 1
+    def shortfall(self) -> float:
+        """The same for every check of mixing, as R-hat less 1 falls in step with more draws."""
+        return max(self.ess_shortfall, (self.worst("rhat") - 1) / (RHAT_LIMIT - 1))
 
     @property
     def is_sound(self) -> bool:
@@ -49,9 +50,8 @@ class Diagnosis:
         if (rhat := self.worst("rhat")) > RHAT_LIMIT:
             problems.append(f"the chains disagree (R-hat {rhat:.3f}, limit {RHAT_LIMIT})")
         if self.ess_shortfall > 1:
-            problems.append(
-                f"there are only {1 / self.ess_shortfall:.0%} of the effective draws needed"
-            )
+            percent = int(100 / self.ess_shortfall)
+            problems.append(f"there are only {percent}% of the effective draws needed")
         return problems
 
 

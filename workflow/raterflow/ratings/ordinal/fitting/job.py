@@ -29,6 +29,8 @@ SAMPLED_EFFORT = Effort(warmup=700, draws=2_000, acceptance=0.9)
 MOST_ATTEMPTS = {"integrated": 6, "sampled": 3}
 FEW_SLOTS = 20
 REFIT_RHAT = 1.1
+NEAR_MISS = 1.5
+"""A run this little short keeps its metric, which takes longer steps than one from its draws."""
 
 
 def first_effort(model: Model) -> Effort:
@@ -60,9 +62,9 @@ class Job:
 
     def integrated_attempts(self) -> Iterator[Attempt]:
         integrator = Integrator(self.model, self.executable, self.scratch)
-        cloud, effort, kept = integrator.start(), self.effort or first_effort(self.model), None
+        start, effort, kept = integrator.start(), self.effort or first_effort(self.model), None
         for number in range(MOST_ATTEMPTS["integrated"]):
-            draws = self._sample(integrator.program, effort, cloud, number, kept)
+            draws = self._sample(integrator.program, effort, start, number, kept)
             cloud = _cloud_of(draws)
             error = integrator.error(cloud)
             attempt = self._judge(effort, draws, integrator, error)
@@ -70,6 +72,8 @@ class Job:
                 yield attempt
             effort = effort.harder(attempt.diagnosis)
             kept = attempt if accurate and attempt.diagnosis.is_sound else None
+            if not (kept and attempt.diagnosis.shortfall < NEAR_MISS):
+                start = cloud
             if not kept and number + 1 < MOST_ATTEMPTS["integrated"]:
                 integrator.adapt(cloud, finer=not accurate)
         if not accurate:

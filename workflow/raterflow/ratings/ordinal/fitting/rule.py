@@ -14,6 +14,7 @@ STEP_IN_SDS = 1.5
 # An item's grid is spaced for the best-rated items, and its errors cancel from item to item.
 ITEM_STEP_IN_SDS = 1.8
 MOST_FINENESS = 4
+MANY_CELLS = 2_000
 # Where linked items need a grid no finer than this, it is cheaper to give it to all items.
 ONE_GRID_RATIO = 1.5
 
@@ -80,7 +81,8 @@ def rule_for(model: Model, spread: Floats, quantile: float = 1) -> Rule:
     step = ITEM_STEP_IN_SDS / np.sqrt(1 + np.quantile(precision, quantile))
     sharpness = float(np.quantile(model.cell_size, 0.99, method="higher"))
     sharpness *= float(np.quantile(var_item_rater, quantile))
-    # What pruning loses adds up over the items.
+    # What the nodes miss adds up over the cells, and what pruning loses over the items.
+    sharpness += sharpness and 0.3 * max(0, np.log10(len(model.cell_size) / MANY_CELLS))
     tolerance = min(1e-3, 0.3 / len(model.item_size))
     if not model.has_split:
         return Rule(step, 1, 0, sharpness, tolerance)

@@ -30,7 +30,7 @@ class Effort:
 
     def harder(self, diagnosis: Diagnosis) -> "Effort":
         """Smaller steps against divergences, and more draws against slow mixing."""
-        growth = 1 if diagnosis.mixed else min(4, max(2, 1.3 * diagnosis.ess_shortfall))
+        growth = 1 if diagnosis.shortfall <= 1 else min(4, 1.5 * diagnosis.shortfall)
         return Effort(
             warmup=ceil(1.5 * self.warmup),
             draws=min(MOST_DRAWS, ceil(growth * self.draws)),
