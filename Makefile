@@ -1,10 +1,11 @@
 PYTHON ?= python3
 CORES ?= all
+SHARED ?= ../shared
 BIN := .venv/bin
 INSTALLED := .venv/installed
 RULES := Snakefile workflow/rules benchmarks/calibration/Snakefile
 
-.PHONY: demo test lint test-cluster format pins
+.PHONY: demo test lint test-cluster format pins benchmark calibrate
 
 demo: $(INSTALLED)
 	$(BIN)/raterflow run config/study.yaml --cores $(CORES) --config output=../results
@@ -25,6 +26,20 @@ format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt $(RULES)
+
+# Each script exits non-zero on a missed target, and the others still run.
+benchmark: $(INSTALLED) .venv/r/bin/Rscript
+	@status=0; for script in \
+	    "speed.py $(SHARED)/baseline --rscript .venv/r/bin/Rscript" scaling.py \
+	    "crowd.py $(SHARED)/data/ordinal/crowd_websites/ratings.csv results/crowd" \
+	    reruns.py million_ratings.py continuous_speed.py sections.py; \
+	do $(BIN)/python benchmarks/$$script || status=1; done; exit $$status
+
+calibrate: $(INSTALLED)
+	$(BIN)/snakemake --snakefile benchmarks/calibration/Snakefile --cores $(CORES) $(OPTIONS)
+
+.venv/r/bin/Rscript: | $(BIN)/python
+	micromamba create --yes --prefix ./.venv/r --channel conda-forge r-brms r-mcmcglmm r-jsonlite
 
 # Resolve afresh in a scratch environment, and pin what that gives.
 pins:

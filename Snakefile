@@ -20,6 +20,8 @@ rule all:
 
 include: "workflow/rules/toolchain.smk"
 include: "workflow/rules/ratings.smk"
+include: "workflow/rules/trial.smk"
+include: "workflow/rules/outcomes.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/coverage.smk"
 

@@ -6,15 +6,23 @@ from pathlib import Path
 import polars as pl
 from studies import markdown
 
-from calibration import coverage, findings, ranks
+from calibration import coverage, discoveries, findings, ranks, trials
 
 PARTS = {
     "own": coverage.own_mechanism,
     "others": coverage.other_methods,
     "ranked": ranks.study,
     "planted": findings.study,
+    "treated": trials.study,
+    "features": discoveries.study,
 }
-TOPICS = {"coverage": coverage.tables, "ranks": ranks.tables, "findings": findings.tables}
+TOPICS = {
+    "coverage": coverage.tables,
+    "ranks": ranks.tables,
+    "findings": findings.tables,
+    "trials": trials.tables,
+    "discoveries": discoveries.tables,
+}
 
 name, output, *arguments = sys.argv[1:]
 if name in PARTS:

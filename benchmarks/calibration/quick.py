@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import xarray as xr
+
 from raterflow.ratings.ordinal.fitting.attempt import Attempt, store
 from raterflow.ratings.ordinal.fitting.job import Job, first_effort
 from raterflow.ratings.ordinal.fitting.model import Model
@@ -32,7 +34,8 @@ def stored(plan: PlannedFit) -> Iterator[StoredFit]:
     with tempfile.TemporaryDirectory() as scratch:
         job = _job(Model(plan.model_input), scratch, draws=250)
         attempt = next(job.attempts())
-        store(attempt, 1, job.evaluate(attempt), Path(scratch))
+        cases = xr.Dataset() if job.model.effects_only else job.evaluate(attempt)
+        store(attempt, 1, cases, Path(scratch))
         yield StoredFit(plan, Path(scratch))
 
 

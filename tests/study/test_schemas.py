@@ -30,7 +30,12 @@ def test_a_row_is_judged_as_its_table_would_judge_it():
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/input.md", "docs/study-file.md", "docs/continuous.md", "config/README.md"]
+    "page",
+    [
+        *(f"docs/{page}.md" for page in ("input", "study-file", "continuous", "trials")),
+        *(f"docs/{page}.md" for page in ("planning", "delta", "outcomes")),
+        "config/README.md",
+    ],
 )
 def test_the_documented_studies_are_valid(page):
     schema = json.loads(json_schemas()["study.schema.json"])

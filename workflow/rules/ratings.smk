@@ -1,8 +1,9 @@
-# Read and check the ratings, and write the input of each fit under its key.
+# Read and check the data, and write the input of each fit under its key.
 checkpoint plan:
     output:
         plan=study.run.plan,
         ratings=study.run.ratings,
+        frames=directory(study.run.frames),
         tables=directory(study.run.tables("plan")),
     localrule: True
     params:

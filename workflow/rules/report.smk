@@ -2,8 +2,7 @@
 rule report:
     input:
         rules.plan.output.tables,
-        rules.summarise.output,
-        rules.agreement.output,
+        study.analyses,
         study.outdating,
     output:
         page=report(study.output.report, category="Report"),

@@ -12,12 +12,10 @@ import polars as pl
 import polars.selectors as cs
 import xlsxwriter
 
+from raterflow.catalogue import TABLES
 from raterflow.export.tables import rounded
-from raterflow.ratings import results
-from raterflow.ratings.agreement import results as agreement_results
-from raterflow.ratings.checks import results as check_results
-from raterflow.ratings.continuous import results as continuous_results
 from raterflow.report import study_tables
+from raterflow.report.chapters import chapters_of, title_of
 from raterflow.report.manuscript import SHEET_NAMES, tables_of
 from raterflow.report.scale import scales_of
 from raterflow.report.table import Table, finished
@@ -27,14 +25,6 @@ SHEET_ROWS = 1_048_575
 """Excel's limit, less the header. A longer table goes on in further sheets."""
 _CELL_CHARACTERS = 32_767
 
-_SCHEMAS = (
-    results.TABLES | agreement_results.TABLES | check_results.TABLES | continuous_results.TABLES
-)
-_DESCRIPTIONS = {name: schema.description for name, schema in _SCHEMAS.items()} | {
-    "ledger": "How many rating cells were used, and how many excluded and why.",
-    "repairs": "Cells that were restored, or merged with another spelling.",
-}
-
 
 def write_workbook(tables: Mapping[str, pl.DataFrame], study: Study, path: Path) -> None:
     scales = scales_of(tables, study)
@@ -43,8 +33,11 @@ def write_workbook(tables: Mapping[str, pl.DataFrame], study: Study, path: Path)
     with _Book(content, {"in_memory": True}) as book:
         # A fixed date keeps the same results in the same bytes.
         book.set_properties({"title": study.title or "", "created": datetime(2000, 1, 1)})
-        title = (study.title or "Rater reliability") + label
-        if summary := finished(study_tables.summary(scales)):
+        title = title_of(study) + label
+        for chapter in chapters_of(tables, study):
+            if chapter.tables:
+                book.add_manuscript(chapter.title, title, chapter.tables)
+        if scales and (summary := finished(study_tables.summary(scales))):
             book.add_manuscript("Summary", title, [summary])
         laid_out = {scale.name: tables_of(scale) for scale in scales}
         for kind, name in SHEET_NAMES.items():
@@ -54,7 +47,7 @@ def write_workbook(tables: Mapping[str, pl.DataFrame], study: Study, path: Path)
                 if kind in own
             ]:
                 book.add_manuscript(name, title, found)
-        about = [(name, _DESCRIPTIONS.get(name, ""), len(frame)) for name, frame in tables.items()]
+        about = [(name, TABLES[name].description, len(frame)) for name, frame in tables.items()]
         schema = ["sheet", "holds", "rows"]
         book.add_frame("Contents", pl.DataFrame(about, schema, orient="row"), widest=100)
         for name, frame in tables.items():

@@ -10,10 +10,11 @@ from raterflow import bundle
 class Figure:
     kind: str
     scale: str
+    """Or the chapter."""
     svg: Path
     png: Path
 
     @property
     def caption(self) -> str:
-        path = bundle.REPORTS / "captions" / f"{self.kind}.txt"
+        path = bundle.REPORTS / "captions" / f"{self.kind.split('-')[0]}.txt"
         return " ".join(path.read_text(encoding="utf-8").split())

@@ -48,3 +48,5 @@ class Changes:
     """The names of the programs whose version or code differs."""
     headlines: tuple[HeadlineChange, ...]
     """Every headline ICC of either run, whether or not it moved."""
+    files: tuple[str, ...] = ()
+    """The input files that are new or differ."""

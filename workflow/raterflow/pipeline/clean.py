@@ -4,12 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from raterflow import files
+from raterflow.inputs import read_inputs
 from raterflow.pipeline import fits, usage
 from raterflow.pipeline.console import counted
 from raterflow.pipeline.layout import Output
 from raterflow.pipeline.locking import lock
 from raterflow.ratings.families import family_of, plan_fits
-from raterflow.reading import read_ratings
 from raterflow.study.load import load_study
 from raterflow.toolchain.cmdstan import chosen_cmdstan
 
@@ -21,7 +21,8 @@ def clean(study_file: Path, dry_run: bool = False) -> str:
     if not output.fits.is_dir():
         return "There are no fits to remove."
     version = chosen_cmdstan().version
-    planned = plan_fits(read_ratings(study).table, study)
+    inputs = read_inputs(study)
+    planned = plan_fits(inputs.ratings.table, study, inputs.frames.get("patients"))
     with lock(output):
         used = {fits.fit_key(family_of(fit, study), fit.model_input, version) for fit in planned}
         used |= usage.keys_of_others(output, study_file)

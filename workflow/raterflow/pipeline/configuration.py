@@ -9,7 +9,7 @@ from snakemake.utils import update_config
 from raterflow import bundle
 from raterflow.study.document import read_document
 from raterflow.study.load import load_study, parse_study
-from raterflow.study.schema import Study
+from raterflow.study.schema import SECTIONS, Study
 
 
 def chosen_study(
@@ -17,7 +17,7 @@ def chosen_study(
 ) -> tuple[Study, Path | None]:
     """The study and its file: the first of `configfiles`, else `settings["study"]`.
 
-    Later files and `settings` override it. With no file, `settings` that have ratings are the
+    Later files and `settings` override it. With no file, `settings` that have a section are the
     whole study, and otherwise the demo runs. Files are read again here because Snakemake's own
     YAML would turn levels such as `no` and `010` into other things.
     """
@@ -26,7 +26,7 @@ def chosen_study(
         file = Path(configfiles[0])
     elif "study" in overrides:
         file = Path(overrides.pop("study"))
-    elif "ratings" in overrides:
+    elif overrides.keys() & set(SECTIONS):
         return parse_study(overrides, Path.cwd()), None
     else:
         file = bundle.DEMO_STUDY

@@ -31,10 +31,10 @@ class Snapshot:
     def of(
         cls,
         ratings: pl.DataFrame,
-        reliability: pl.DataFrame,
+        reliability: pl.DataFrame | None,
         study: Study,
         provenance: Provenance,
-        continuous: Iterable[dict[str, Any]] = (),
+        others: Iterable[dict[str, Any]] = (),
     ) -> "Snapshot":
         levels = {
             f"{name}\x1f{position}": level
@@ -45,20 +45,23 @@ class Snapshot:
             pl.concat_str("scale", end, separator="\x1f").replace(levels) for end in ("low", "high")
         ]
         score = pl.concat_str(*ends, "value", separator="\x1f", ignore_nulls=True)
-        rows = reliability.filter(
-            pl.col("method").is_in([study.ratings.methods[0], PLAIN]),
-            pl.col("quantity").is_in(["icc_inter", "icc_intra"]),
-            visit="",
-            rater="",
-        )
         headlines: Headlines = {}
-        # The headline is for new raters wherever the design allows that.
-        rows = rows.sort(pl.col("raters") != "new", maintain_order=True)
-        for row in (*rows.to_dicts(), *continuous):
+        for row in (*([] if reliability is None else _icc_rows(reliability, study)), *others):
             if (row["scale"], row["quantity"], "new") not in headlines:
                 estimate = Estimate(row["method"], row["median"], row["lower"], row["upper"])
                 headlines[row["scale"], row["quantity"], row["raters"]] = estimate
         return cls(ratings.select(*_WHO, score=score), headlines, provenance)
+
+
+def _icc_rows(reliability: pl.DataFrame, study: Study) -> list[dict[str, Any]]:
+    rows = reliability.filter(
+        pl.col("method").is_in([study.ratings.methods[0], PLAIN]),
+        pl.col("quantity").is_in(["icc_inter", "icc_intra"]),
+        visit="",
+        rater="",
+    )
+    # The headline is for new raters wherever the design allows that.
+    return rows.sort(pl.col("raters") != "new", maintain_order=True).to_dicts()
 
 
 def changes_before(now: Snapshot, output: Output) -> Changes | None:
@@ -100,6 +103,9 @@ def compare(before: Snapshot, after: Snapshot) -> Changes:
         data=tuple(change for change in data if change.added or change.removed or change.altered),
         settings=tuple(_differences(old["settings"], new["settings"])),
         software=tuple(software),
+        files=tuple(
+            name for name in new["inputs"] if old["inputs"].get(name) != new["inputs"][name]
+        ),
         headlines=tuple(
             HeadlineChange(*key, before.headlines.get(key), after.headlines.get(key))
             for key in after.headlines | before.headlines

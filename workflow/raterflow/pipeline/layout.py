@@ -4,13 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROVENANCE = "provenance.json"
-MAIN_TABLES = (
-    "reliability",
-    "method_comparison",
-    "bridge_preference",
-    "bridge_contrasts",
-    "agreement",
-)
 
 
 @dataclass(frozen=True)
@@ -91,6 +84,11 @@ class RunFolder:
     @property
     def ratings(self) -> Path:
         return self.path / "ratings.parquet"
+
+    @property
+    def frames(self) -> Path:
+        """The inputs other than ratings."""
+        return self.path / "frames"
 
     def tables(self, job: str) -> Path:
         return self.path / f"{job}-tables"

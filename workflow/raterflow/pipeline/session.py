@@ -15,10 +15,11 @@ from raterflow.errors import UserError
 from raterflow.pipeline import fits, publishing, resources
 from raterflow.pipeline.configuration import chosen_study
 from raterflow.pipeline.console import explained, say, shown, snakemake_filter
-from raterflow.pipeline.layout import MAIN_TABLES, Output, RunFolder
+from raterflow.pipeline.layout import Output, RunFolder
 from raterflow.pipeline.locking import lock
 from raterflow.pipeline.provenance import provenance_of
 from raterflow.pipeline.request import Request
+from raterflow.study.schema import Study
 from raterflow.toolchain import compile as toolchain
 
 CLUSTER_RETRIES = 2
@@ -56,6 +57,31 @@ def job(name: str, folder: Path) -> Callable[[Any, Any], list[str]]:
     return lambda wildcards, output: command
 
 
+def _analyses(study: Study) -> list[str]:
+    """The jobs whose tables the report needs."""
+    sections = {"summarise": study.ratings.scales, "agreement": study.ratings.scales}
+    return [
+        job
+        for job, has in (sections | {"trial": study.trial, "outcomes": study.outcomes}).items()
+        if has
+    ]
+
+
+def _main_tables(study: Study) -> list[str]:
+    """Those that another workflow's rules can ask for."""
+    trial = study.trial
+    of_ratings = ("reliability", "method_comparison", "bridge_preference", "bridge_contrasts")
+    wanted: dict[str, object] = dict.fromkeys([*of_ratings, "agreement"], study.ratings.scales)
+    wanted |= {
+        "treatment_effect": trial and trial.arm and study.measures.levels,
+        "power": trial and trial.plan and trial.plan.control_response,
+        "study_size": trial and trial.plan and trial.plan.icc_width,
+        "delta": trial and trial.delta,
+        "outcomes": study.outcomes,
+    }
+    return [name for name, has in wanted.items() if has]
+
+
 class Session:
     def __init__(self, request: Request, workflow: Any) -> None:
         self._request = request
@@ -72,7 +98,8 @@ class Session:
         self.output = Output(folder)
         self.key = files.hash_value(request.provenance)[:16]
         self.run = RunFolder(self.output.runs / self.key)
-        self.tables = [self.output.table(name) for name in MAIN_TABLES]
+        self.tables = [self.output.table(name) for name in _main_tables(request.study)]
+        self.analyses = [self.run.tables(name) for name in _analyses(request.study)]
         self.coverage_settings = files.hash_value(
             [request.study.seed, request.study.interval, request.provenance["code"]]
         )

@@ -1,5 +1,8 @@
 """Shorthand for declaring result tables as Pandera schemas."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 import pandera.polars as pa
 import polars as pl
 
@@ -22,3 +25,11 @@ def table(
     return pa.DataFrameSchema(
         key | values, description=description, unique=list(key), strict=True, ordered=True
     )
+
+
+def frame_of(schema: pa.DataFrameSchema, rows: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    """The checked table of these rows. Text that a row lacks is empty, and a number is null."""
+    types = {column: spec.dtype.type for column, spec in schema.columns.items()}
+    blank = {column: "" if dtype == pl.String else None for column, dtype in types.items()}
+    values = [[row.get(column, blank[column]) for column in types] for row in rows]
+    return schema.validate(pl.DataFrame(values, schema=types, orient="row"))

@@ -11,9 +11,15 @@ from raterflow.ratings.ordinal.plan import PlannedFit
 from raterflow.study.schema import Study
 
 
-def plan_fits(table: pl.DataFrame, study: Study) -> list[PlannedFit]:
-    """In the order of the study's scales."""
+def plan_fits(
+    table: pl.DataFrame, study: Study, patients: pl.DataFrame | None = None
+) -> list[PlannedFit]:
+    """In the order of the study's scales. A trial's `patients` add its treatment effects."""
     fits = ordinal.plan_fits(table, study) + continuous.plan_fits(table, study)
+    if study.trial and patients is not None:
+        from raterflow.trial import model
+
+        fits += model.plan_fits(table, patients, study, study.trial)
     return sorted(fits, key=lambda fit: list(study.ratings.scales).index(fit.scale))
 
 

@@ -11,7 +11,7 @@ from raterflow.reading.ids import settle_ids
 from raterflow.reading.ledger import ledger_of, repairs_of
 from raterflow.reading.problems import Problems
 from raterflow.reading.repeats import RATING, SAME_IDS, refuse_repeats, without_copies
-from raterflow.reading.results import TABLES, Ratings
+from raterflow.reading.results import LEDGER, REPAIRS, TABLES, Ratings
 from raterflow.reading.roles import refuse_undeclared, roles_of
 from raterflow.reading.stack import stack_cells
 from raterflow.reading.values import IS_USED, read_values
@@ -26,6 +26,8 @@ _SLICE = 200_000
 def read_ratings(study: Study) -> Ratings:
     """The study's ratings. Raises one UserError that lists all that is wrong with them."""
     section, problems = study.ratings, Problems()
+    if not section.scales:
+        return Ratings(SCHEMA.to_frame(), LEDGER.to_frame(), REPAIRS.to_frame())
     stack = stack_cells(section, problems)
     stack = replace(stack, cells=read_values(stack, section, problems))
     stack, merged_ids = settle_ids(stack, section, problems)

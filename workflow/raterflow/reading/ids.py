@@ -1,5 +1,6 @@
 """Ids are text: 007 is not 7. Spellings that differ only in case or spacing are one id."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import polars as pl
@@ -12,7 +13,7 @@ from raterflow.study.schema import IDS, RatingsSection
 from raterflow.study.text import fold, quote, some, suggestion, tidy
 
 _UNUSUAL = r"[^ -~]|  |^ | $"
-_DAMAGED = r"^(#[A-Z/0]+[!?]|#N/A|[0-9]([.,][0-9]+)?E\+[0-9]{2})$"
+DAMAGED = r"^(#[A-Z/0]+[!?]|#N/A|[0-9]([.,][0-9]+)?E\+[0-9]{2})$"
 
 
 def settle_ids(
@@ -28,7 +29,7 @@ def settle_ids(
     for name in (*IDS, *categorical):
         if name in IDS:
             cells = _refuse_gaps(replace(stack, cells=cells), name, problems)
-        spellings = _spellings(cells, name)
+        spellings = spellings_of(cells, name)
         _refuse_lost_zeros(replace(stack, cells=cells), name, spellings, problems)
         changed = spellings.filter(pl.col("typed") != pl.col("chosen"))
         if changed.is_empty():
@@ -54,6 +55,17 @@ def settle_ids(
     return replace(stack, cells=cells.with_columns(patient=patient)), changes
 
 
+def matches(typed: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """For each of one table's ids that another table or the study has too, its spelling there."""
+    by_fold = {fold(name): name for name in known}
+    by_number = {name.removesuffix(".0"): by_fold[name] for name in by_fold}
+    found = {
+        text: by_fold.get(fold(text)) or by_number.get(fold(text).removesuffix(".0"))
+        for text in typed
+    }
+    return {text: name for text, name in found.items() if name}
+
+
 def spelt_as(reference: str, values: pl.Series, setting: str, problems: Problems) -> pl.Expr:
     """The column of `values`, with the one that a setting names spelt as the setting has it."""
     named = [value for value in values if fold(value) == fold(reference)]
@@ -75,7 +87,7 @@ def _refuse_gaps(stack: Stack, name: str, problems: Problems) -> pl.DataFrame:
     problem = (
         pl.when(typed.is_null())
         .then(pl.lit(f"there is a rating, but no {name}. Fill it in on every row."))
-        .when(typed.str.contains(_DAMAGED))
+        .when(typed.str.contains(DAMAGED))
         .then(
             pl.format("'{}' is what a spreadsheet leaves of a lost id. Restore it as text.", typed)
         )
@@ -96,7 +108,7 @@ def once_a_row(stack: Stack, cells: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(slot=pl.lit(pl.Series(first)).gather("slot"))
 
 
-def _spellings(cells: pl.DataFrame, name: str) -> pl.DataFrame:
+def spellings_of(cells: pl.DataFrame, name: str) -> pl.DataFrame:
     """Each id as `typed`, made `tidy`, and the commonest spelling, which is `chosen` for all."""
     typed, neat = pl.col("typed"), pl.col("tidy")
     ids = cells.group_by(typed=name).agg(uses=IS_USED.sum()).drop_nulls()

@@ -28,7 +28,12 @@ def _number(decimal: str, thousands: str) -> pl.Expr:
 
 
 def read_numbers(
-    texts: pl.Series, scale: Scale, missing: Iterable[str], sheet: Sheet, decimal: str | None
+    texts: pl.Series,
+    scale: Scale,
+    missing: Iterable[str],
+    sheet: Sheet,
+    decimal: str | None,
+    section: str = "ratings",
 ) -> pl.DataFrame:
     """For each of one sheet's distinct `texts`: its value, or else a reason or a problem."""
     codes = {code: code.upper() for code in MISSING}
@@ -59,6 +64,8 @@ def read_numbers(
     percent = pl.col("typed").str.ends_with("%")
     # A spreadsheet stores 12% as 0.12, unless it was typed as text.
     fractions = value.filter(~percent & pl.col("reason").is_null() & (value != 0)).abs().max() <= 1
+    own_codes = "the scale's `missing` or `aliases`"
+    codes_go_in = own_codes if section == "ratings" else f"`{section}.missing`"
     problem = (
         pl.when(pl.col("reason").is_not_null())
         .then(None)
@@ -66,13 +73,11 @@ def read_numbers(
         .then(
             pl.lit(
                 'may have a decimal or a thousands mark. Add `decimal: "."` or `decimal: ","` '
-                "under `ratings`."
+                f"under `{section}`."
             )
         )
         .when(value.is_null() | value.is_infinite())
-        .then(
-            pl.lit("is not a number. Correct it, or list it in the scale's `missing` or `aliases`.")
-        )
+        .then(pl.lit(f"is not a number. Correct it, or list it in {codes_go_in}."))
         .when(percent & fractions)
         .then(
             pl.lit("is a percentage among values that look like fractions. Write all in one way.")

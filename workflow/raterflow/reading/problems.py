@@ -13,7 +13,8 @@ MOST_ROWS = 8
 class Problems:
     """A long list of one kind of problem is cut short, so that it cannot hide the other kinds."""
 
-    def __init__(self) -> None:
+    def __init__(self, subject: str = "The ratings") -> None:
+        self._subject = subject
         self._lines: dict[str, list[str]] = {}
         self._more: Counter[str] = Counter()
 
@@ -36,7 +37,7 @@ class Problems:
             if self._more[kind]:
                 lines.append(f"- ... and {self._more[kind]:,} more {kind}.")
         if lines:
-            raise UserError("\n".join(["The ratings cannot be used yet:", *lines]))
+            raise UserError("\n".join([f"{self._subject} cannot be used yet:", *lines]))
 
 
 def at(where: str, rows: Iterable[int], column: str | None = None) -> str:

@@ -7,7 +7,8 @@ import pandera.polars as pa
 import polars as pl
 
 from raterflow.ratings.table import IDENTITY, SCHEMA
-from raterflow.study.schema import MAX_LEVELS, Role
+from raterflow.study.schema import Role
+from raterflow.study.settings import MAX_LEVELS
 
 LEDGER = pl.Schema(
     dict.fromkeys(("file", "sheet", "scale", "rater", "status", "reason"), pl.String())

@@ -65,7 +65,7 @@ def stack_cells(section: RatingsSection, problems: Problems) -> Stack:
     excludable: dict[str, set[str]] = {name: set() for name in section.exclude}
     ratings = 0
     for source, header, letters in _tables(section, problems, unused):
-        body = _data_rows(source, header, letters, problems)
+        body = data_rows(header, letters, problems, has_ids=bool(source.columns.item))
         left_out = pl.lit(None, pl.String)
         for name, values in section.exclude.items():
             marks = id_text(header.sheet, body, letters[name]).fill_null("")
@@ -86,7 +86,7 @@ def stack_cells(section: RatingsSection, problems: Problems) -> Stack:
             ids[COVARIATE_PREFIX + name] = id_text(header.sheet, body, letters[column], labelled)
         body = body.with_columns(**ids, reason=left_out)
         first_slot = len(slots)
-        _refuse_summary_rows(header.sheet, body, id_headers, problems)
+        refuse_summary_rows(header.sheet, body, id_headers, problems)
         for name, origin in section.rating_columns(source):
             copies = bool(origin.rater and "rater" in ids)
             own = {*origin.model_dump(exclude_none=True), *(["read"] if copies else [])}
@@ -176,15 +176,15 @@ def _wanted(section: RatingsSection, source: Source) -> list[str]:
     return [*ids.values(), *ratings, *section.exclude]
 
 
-def _data_rows(
-    source: Source, header: Header, letters: dict[str, str], problems: Problems
+def data_rows(
+    header: Header, letters: dict[str, str], problems: Problems, has_ids: bool = True
 ) -> pl.DataFrame:
     sheet, body = header.sheet, header.body
     if body.is_empty():
         problems.add("files", f"{sheet.where} has no rows below its header.")
     elif sheet.separator:
         _refuse_long_rows(header, problems)
-    if source.columns.item and header.depth:
+    if has_ids and header.depth:
         # Pasting one export below another repeats the header.
         above = sheet.cells.row(header.depth - 1, named=True)
         body = body.filter(
@@ -223,8 +223,12 @@ def id_text(sheet: Sheet, body: pl.DataFrame, column: str, labelled: bool = True
     return text.replace(meanings) if meanings else text
 
 
-def _refuse_summary_rows(
-    sheet: Sheet, body: pl.DataFrame, id_headers: dict[str, str], problems: Problems
+def refuse_summary_rows(
+    sheet: Sheet,
+    body: pl.DataFrame,
+    id_headers: dict[str, str],
+    problems: Problems,
+    section: str = "ratings",
 ) -> None:
     """A row of medians below the table would pass for one more item."""
     last = body.tail(SUMMARY_ROWS).filter(pl.col("reason").is_null())
@@ -236,7 +240,8 @@ def _refuse_summary_rows(
                     "summary rows",
                     f"{at(sheet.where, [row], id_headers[name])}: {quote(text)} looks like a "
                     "summary of the rows above. Leave it out with "
-                    f"`exclude: {{{scalar(id_headers[name])}: [{scalar(text)}]}}` under `ratings`.",
+                    f"`exclude: {{{scalar(id_headers[name])}: [{scalar(text)}]}}` "
+                    f"under `{section}`.",
                 )
 
 

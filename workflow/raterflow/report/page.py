@@ -17,13 +17,14 @@ from raterflow.ratings.design import Design, describe, limits_of
 from raterflow.ratings.table import ITEM, readers_of
 from raterflow.report import continuous_answer, study_tables, wording
 from raterflow.report.answer import correlations_of, findings_of
+from raterflow.report.chapters import chapters_of, title_of
 from raterflow.report.check_tables import misses, sensitivities_of
 from raterflow.report.continuous_methods import continuous_methods
 from raterflow.report.insights import insights_of
 from raterflow.report.manuscript import tables_of
 from raterflow.report.model_tables import clear_leans
 from raterflow.report.scale import MIXTURES, ScaleResults, scales_of
-from raterflow.report.table import finished
+from raterflow.report.table import Table, finished
 from raterflow.study.schema import Role, Study
 
 if TYPE_CHECKING:
@@ -43,19 +44,14 @@ def write_report(
     scales = scales_of(tables, study)
     unnamed = study.ratings.unnamed_raters
     designs = {scale.name: describe(readers_of(ratings, scale.name), unnamed) for scale in scales}
-    shown = {
-        "summary": study_tables.summary(scales) if len(scales) > 2 else None,
-        "design": study_tables.design(designs, study.ratings.columns.patient is not None),
-        "ledger": study_tables.ledger(tables["ledger"]),
-        "exclusions": study_tables.exclusions(tables["ledger"]),
-        "repairs": study_tables.repairs(tables["repairs"]),
-        "diagnostics": study_tables.diagnostics(scales),
-        "moves": study_tables.moves(changes.headlines) if changes else None,
-    }
+    shown = _study_tables(tables, scales, designs, study) if scales else {}
+    shown["moves"] = study_tables.moves(changes.headlines) if changes else None
     stylesheet = (bundle.REPORTS / "report.css").read_text(encoding="utf-8")
     page = _templates().get_template("report.html.j2")
     html = page.render(
         study=study,
+        title=title_of(study),
+        chapters=chapters_of(tables, study),
         scales=scales,
         designs=designs,
         limits=_sharing((s.name, text) for s in scales for text in _limits(s, designs[s.name])),
@@ -63,6 +59,7 @@ def write_report(
         totals={"ratings": ratings.height, "items": ratings.n_unique(ITEM)},
         tables=tables,
         shown={name: finished(table) for name, table in shown.items()},
+        drawings=figures,
         figures={(figure.scale, figure.kind): figure for figure in figures},
         provenance=provenance,
         settings=yaml.safe_dump(
@@ -74,6 +71,22 @@ def write_report(
         numbers={"Table": count(1), "Figure": count(1)},
     )
     path.write_text(html, encoding="utf-8", newline="")
+
+
+def _study_tables(
+    tables: Mapping[str, pl.DataFrame],
+    scales: Sequence[ScaleResults],
+    designs: Mapping[str, Design],
+    study: Study,
+) -> dict[str, Table | None]:
+    return {
+        "summary": study_tables.summary(scales) if len(scales) > 2 else None,
+        "design": study_tables.design(designs, study.ratings.columns.patient is not None),
+        "ledger": study_tables.ledger(tables["ledger"]),
+        "exclusions": study_tables.exclusions(tables["ledger"]),
+        "repairs": study_tables.repairs(tables["repairs"]),
+        "diagnostics": study_tables.diagnostics(scales),
+    }
 
 
 def _templates() -> jinja2.Environment:

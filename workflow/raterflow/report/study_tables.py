@@ -121,7 +121,8 @@ def moves(headlines: Sequence["HeadlineChange"]) -> Table:
             moved = f"{change.after.median - change.before.median:+z.3f}".replace("-", "−")
             if change.before.method != change.after.method:
                 moved += f" ({change.before.method} to {change.after.method})"
-        comparison = wording.COMPARISONS.get(change.quantity.removeprefix("icc_"), "CCC")
+        names = wording.COMPARISONS | {"ccc": "CCC"}
+        comparison = names.get(change.quantity.removeprefix("icc_"), change.quantity)
         raters = wording.RATERS.get(change.raters, "")
         rows.append(Row([change.scale, comparison, raters, *cells, moved]))
     columns = ["Scale", "Measure", "For", "Before", "Now", "Change"]

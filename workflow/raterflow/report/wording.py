@@ -57,8 +57,8 @@ def method_name(method: str) -> str:
 
 def variant_of(variant: str, group: str = "") -> str:
     """What follows a method's name for one of its further fits."""
-    if variant == "own_widths":
-        return ", own bridge widths"
+    if other := {"own_widths": "own bridge widths", "trial": "treatment effect"}.get(variant):
+        return f", {other}"
     if variant in VARIANTS:
         return variant and f", {VARIANTS[variant].lower()}"
     return f", {variant} {group}" if group else f", by {variant}"

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
+from raterflow.inputs import Inputs, read_inputs
 from raterflow.ratings.continuous.outline import outline
 from raterflow.ratings.design import Design, describe, limits_of
 from raterflow.ratings.table import COVARIATE_PREFIX, ITEM, readers_of
-from raterflow.reading import Ratings, read_ratings
+from raterflow.reading import Ratings
 from raterflow.reading.problems import at
 from raterflow.reading.sheet import place
 from raterflow.study.load import load_study
@@ -19,10 +20,40 @@ _MOST_LISTED = 10
 
 
 def check_study(path: Path) -> None:
+    study = load_study(path)
+    inputs = read_inputs(study)
+    if study.ratings.scales:
+        _check_ratings(inputs.ratings, study)
+    for line in _other_sections(inputs, study):
+        print(line)
+    print(f"\n{path} is ready to run.")
+
+
+def _other_sections(inputs: Inputs, study: Study) -> Iterator[str]:
+    frames = inputs.frames
+    if study.trial and "patients" in frames:
+        from raterflow.trial.model import plan_fits
+
+        fits = list(plan_fits(inputs.ratings.table, frames["patients"], study, study.trial))
+        yield f"\nTrial: {' to '.join(study.trial.visits)}; {_counted(len(fits), 'fit')} of effects"
+        for arm, count in frames["patients"]["arm"].value_counts().sort("arm").rows():
+            role = " (the control)" * (arm == study.trial.control)
+            yield f"  {arm or 'No arm'}{role}: {_counted(count, 'patient')}"
+    if "slides" in frames:
+        patients = _counted(frames["slides"]["patient"].n_unique(), "patient")
+        yield f"\nDELTA: {_counted(frames['slides'].height, 'slide')} of {patients}"
+    if study.outcomes:
+        features = frames["features"]
+        yield f"\nOutcomes: {_counted(features.height, 'patient')}"
+        yield f"  {_counted(features.width, 'feature')}: {some(features.columns)}"
+        for name in study.outcomes.endpoints:
+            yield f"  {name}: {_counted(int(frames['follow_up']['event:' + name].sum()), 'event')}"
+        yield from (f"  {text}" for text in frames["unused"]["text"])
+
+
+def _check_ratings(ratings: Ratings, study: Study) -> None:
     from raterflow.ratings.checks import run_checks
 
-    study = load_study(path)
-    ratings = read_ratings(study)
     print("\n".join(describe_ratings(ratings, study)))
     if ratings.unused_columns:
         print("\nColumns not used", *(f"  {line}" for line in ratings.unused_columns), sep="\n")
@@ -32,7 +63,6 @@ def check_study(path: Path) -> None:
         print(f"  {scale}: {text}")
     if findings.is_empty():
         print("  Nothing unusual.")
-    print(f"\n{path} is ready to run.")
 
 
 def describe_ratings(ratings: Ratings, study: Study) -> Iterator[str]:

@@ -12,12 +12,8 @@ import pandera.polars as pa
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from raterflow.ratings import results as model
-from raterflow.ratings.agreement import results as agreement
-from raterflow.ratings.checks import results as checks
-from raterflow.ratings.continuous import results as continuous
+from raterflow.catalogue import TABLES
 from raterflow.ratings.table import COVARIATE_PREFIX
-from raterflow.reading import results as reading
 from raterflow.study.schema import Study
 
 _DIALECT = {"$schema": GenerateJsonSchema.schema_dialect}
@@ -34,8 +30,7 @@ class _AsTyped(GenerateJsonSchema):
 
 def json_schemas() -> dict[str, str]:
     """Each schema's text, by its path within the folder."""
-    tables = reading.TABLES | model.TABLES | agreement.TABLES | checks.TABLES | continuous.TABLES
-    schemas = {f"tables/{name}": _row_schema(name, table) for name, table in tables.items()}
+    schemas = {f"tables/{name}": _row_schema(name, table) for name, table in TABLES.items()}
     schemas["tables/ratings"]["properties"]["condition"] = {"type": "string"}
     covariate = {"type": ["number", "string", "null"]}
     schemas["tables/ratings"]["patternProperties"] = {f"^{COVARIATE_PREFIX}": covariate}

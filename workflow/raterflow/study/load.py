@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from raterflow.errors import UserError
 from raterflow.study.document import Document, Place, read_document
-from raterflow.study.schema import FORMAT, Settings, Study
+from raterflow.study.schema import FORMAT, Study
+from raterflow.study.settings import Settings
 from raterflow.study.text import quote, suggestion
 
+Setting = TypeVar("Setting")
 _EXPECTED = {
     "dict_type": "should be a set of `name: value` entries",
     "model_type": "should be a set of `name: value` entries",
@@ -41,6 +43,8 @@ def parse_study(mapping: Mapping[str, Any], folder: Path) -> Study:
 
 def input_files(study: Study) -> list[Path]:
     files = [file for file, _ in study.ratings.parts]
+    files += study.trial.files if study.trial else []
+    files += [study.outcomes.file] if study.outcomes else []
     return list(dict.fromkeys([*files, *filter(None, map(sas_catalog, files))]))
 
 
@@ -68,17 +72,19 @@ def _checked(document: Document, folder: Path, name: str) -> Study:
         ]
     if problems:
         raise UserError(f"{name} cannot be used yet:\n" + "\n".join(f"- {p}" for p in problems))
-    return _anchored(study, folder)
+    return _anchored(study.model_copy(update={"output": study.output}), folder)
 
 
-def _anchored(study: Study, folder: Path) -> Study:
-    def absolute(path: Path | None) -> Path | None:
-        return path and (folder / path.expanduser()).resolve()
-
-    ratings = study.ratings
-    sources = tuple(s.model_copy(update={"file": absolute(s.file)}) for s in ratings.sources)
-    ratings = ratings.model_copy(update={"file": absolute(ratings.file), "sources": sources})
-    return study.model_copy(update={"ratings": ratings, "output": absolute(study.output)})
+def _anchored(value: Setting, folder: Path) -> Setting:
+    """With every path in it made absolute."""
+    if isinstance(value, Path):
+        return cast(Setting, (folder / value.expanduser()).resolve())
+    if isinstance(value, tuple):
+        return cast(Setting, tuple(_anchored(inner, folder) for inner in value))
+    if isinstance(value, Settings):
+        given = {name: _anchored(getattr(value, name), folder) for name in value.model_fields_set}
+        return cast(Setting, value.model_copy(update=given))
+    return value
 
 
 def _line(place: Place, lines: Mapping[Place, int]) -> int:
@@ -94,7 +100,9 @@ def _explain(error: ErrorDetails, number: int) -> str:
     if place == ("format",) and kind == "less_than_equal":
         return f"{line}this release reads studies up to format {FORMAT}. Upgrade raterflow."
     if kind == "value_error":
-        return f"{line}in {key}, {error['ctx']['error']}."
+        said = str(error["ctx"]["error"])
+        said += "?" if "Did you mean" in said else "."
+        return f"{line}in {key}, {said}" if place else said[0].upper() + said[1:]
     if given is None:
         return f"{line}{key} has no value. Give one, or delete the line."
     if kind == "too_long":
@@ -125,11 +133,13 @@ def _right_key(place: Place) -> str:
 
 
 def _sections(
-    model: type[Settings], pattern: tuple[str, ...]
+    kind: object, pattern: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], type[Settings]]]:
-    yield pattern, model
-    for name, field in model.model_fields.items():
-        for inner in (field.annotation, *get_args(field.annotation)):
-            if isinstance(inner, type) and issubclass(inner, Settings):
-                steps = (name,) if inner is field.annotation else (name, "*")
-                yield from _sections(inner, pattern + steps)
+    """The settings within a type, each with its place. A star stands for any key or position."""
+    if isinstance(kind, type) and issubclass(kind, Settings):
+        yield pattern, kind
+        for name, field in kind.model_fields.items():
+            yield from _sections(field.annotation, (*pattern, name))
+    step = ("*",) if get_origin(kind) in (dict, tuple) else ()
+    for inner in get_args(kind):
+        yield from _sections(inner, pattern + step)

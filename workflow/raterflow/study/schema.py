@@ -1,13 +1,10 @@
 """The study file as typed settings. Light to import: every Snakemake start reads it."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PositiveFloat,
     ValidationInfo,
@@ -15,10 +12,15 @@ from pydantic import (
     model_validator,
 )
 
+from raterflow.study.outcomes import OutcomesSection
+from raterflow.study.presets import SCALES, ScalePreset
+from raterflow.study.rules import Measures
+from raterflow.study.settings import MAX_LEVELS, Settings, Texts, listed, refuse_twins
 from raterflow.study.text import fold, some
+from raterflow.study.trial import TrialSection
 
 FORMAT = 1
-MAX_LEVELS = 101
+SECTIONS = ("ratings", "trial", "outcomes")
 IDS = ("patient", "visit", "item", "rater", "read", "condition")
 
 Method = Literal[
@@ -58,13 +60,9 @@ ContinuousModel = Literal[
 Role = Literal["reader", "reference", "model"]
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | int | float) else value
-
-
 def _origins_by_header(value: object) -> object:
     if isinstance(value, list | tuple) and all(isinstance(name, str | int) for name in value):
-        _refuse_twins(map(str, value), "`wide`")
+        refuse_twins(map(str, value), "`wide`")
         return {name: {"rater": name} for name in value}
     if isinstance(value, dict):
         return {
@@ -78,27 +76,6 @@ def _covariates_by_name(value: object) -> object:
     if isinstance(value, dict):
         return {name: {"type": own} if isinstance(own, str) else own for name, own in value.items()}
     return value
-
-
-def _refuse_twins(names: Iterable[str], where: str) -> None:
-    seen = set()
-    for name in names:
-        if fold(name) in seen:
-            raise ValueError(f"{name!r} is in {where} twice (case and spaces do not count)")
-        seen.add(fold(name))
-
-
-Texts = Annotated[tuple[str, ...], BeforeValidator(_listed, list[str] | str)]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        use_attribute_docstrings=True,
-        coerce_numbers_to_str=True,
-        allow_inf_nan=False,
-    )
 
 
 class Priors(Settings):
@@ -126,11 +103,13 @@ class Scale(Settings):
     """One thing that is rated."""
 
     type: Literal["ordinal", "nominal", "continuous"] = "ordinal"
+    preset: ScalePreset | None = None
+    """A standard scale, which supplies `levels` and `aliases`, and which preset rules refer to."""
     column: str | None = None
     """The column of ratings in a long table. By default, the one with the scale's name."""
     levels: Texts = Field(default=(), max_length=MAX_LEVELS)
     """From lowest to highest."""
-    aliases: dict[str, str] = {}
+    aliases: dict[str, str] = Field({})
     """Labels as typed, and the level, bridge or number that each means."""
     missing: Texts = ()
     """Codes for a missing rating on this scale."""
@@ -138,7 +117,7 @@ class Scale(Settings):
     """A continuous scale with a true zero, so that no value is negative."""
     models: Annotated[
         tuple[ContinuousModel, ...],
-        BeforeValidator(_listed, list[ContinuousModel] | ContinuousModel),
+        BeforeValidator(listed, list[ContinuousModel] | ContinuousModel),
     ] = ()
     """Of a continuous scale. The first gives the headline. By default, they suit the design."""
     linked: bool | None = None
@@ -149,6 +128,13 @@ class Scale(Settings):
     """The share of differences that the total deviation index holds."""
     decision_level: str | None = None
     """Rank items for adjudication by the doubt over whether they reach this level."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_its_preset(cls, given: object) -> object:
+        if isinstance(given, dict) and (preset := SCALES.get(str(given.get("preset")))):
+            return given if "levels" in given else preset | given
+        return given
 
     @field_validator("decision_level")
     @classmethod
@@ -168,7 +154,7 @@ class Scale(Settings):
         if self.type == "continuous":
             if self.levels:
                 raise ValueError("a continuous scale has no `levels`")
-            _refuse_twins(self.models, "`models`")
+            refuse_twins(self.models, "`models`")
             return self
         for name in ("ratio", "models", "linked", "tolerance", "tdi"):
             if getattr(self, name) != Scale.model_fields[name].default:
@@ -177,8 +163,10 @@ class Scale(Settings):
             raise ValueError("list at least two `levels`, lowest first, such as [0, 1, 2, 3, 4]")
         if not all(map(fold, self.levels)):
             raise ValueError("one of the `levels` is empty")
-        _refuse_twins(self.levels, "`levels`")
-        _refuse_twins(self.aliases, "`aliases`")
+        if self.preset and len(self.levels) != (count := len(SCALES[self.preset]["levels"])):
+            raise ValueError(f"the preset {self.preset} has {count} `levels`")
+        refuse_twins(self.levels, "`levels`")
+        refuse_twins(self.aliases, "`aliases`")
         return self
 
 
@@ -225,7 +213,7 @@ class Columns(Settings):
     """The headers of the columns that say what was rated, by whom and when."""
 
     item: str | None = None
-    """What was rated. Only a single wide table may go without: each row is then an item."""
+    """What was rated. By default the patient or, in a single wide table, each row."""
     patient: str | None = None
     visit: str | None = None
     rater: str | None = None
@@ -262,7 +250,7 @@ class Source(Origin):
     sheet: str | None = None
     columns: Columns = Columns()
     """In place of the section's, where this table's headers differ."""
-    wide: Wide = {}
+    wide: Wide = Field({})
     """In place of the section's, where this table's headers differ."""
 
 
@@ -282,26 +270,26 @@ class RatingsSection(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark of continuous scales, where a number such as 1,250 leaves it open."""
     columns: Columns = Columns()
-    wide: Wide = {}
+    wide: Wide = Field({})
     """A wide table's columns of ratings, by header. A plain list names a rater with each."""
     scales: dict[str, Scale] = Field(min_length=1)
-    roles: dict[str, Role] = {}
+    roles: dict[str, Role] = Field({})
     """Raters who are a reference or a model. All others are readers."""
     missing: Texts = ()
     """Codes for a missing rating on every scale, beside blanks, NA, N/A, NE and a full stop."""
-    exclude: dict[str, Texts] = {}
+    exclude: dict[str, Texts] = Field({})
     """Rows to leave out: a column's header, and the values in it that mark them."""
     repeats: bool = False
     """If true, ratings that share all their ids are repeat reads, in no known order."""
     unnamed_raters: Literal["different", "same"] = "different"
     """Without a rater column: are an item's ratings by different raters, or all by one?"""
-    methods: Annotated[tuple[Method, ...], BeforeValidator(_listed, list[Method] | Method)] = Field(
+    methods: Annotated[tuple[Method, ...], BeforeValidator(listed, list[Method] | Method)] = Field(
         ("mixture", "expanded", "up", "down", "random"), min_length=1
     )
     """Treatments of bridges. The first gives the headline numbers."""
     random_replicates: int = Field(5, ge=1, le=50)
     priors: Priors = Priors()
-    covariates: Covariates = {}
+    covariates: Covariates = Field({})
     """By name. `age: numeric` is short for `age: {type: numeric}`."""
     rater_profiles: bool = True
     """Also fit each rater's own cut points and noise."""
@@ -324,8 +312,12 @@ class RatingsSection(Settings):
                 "columns": source.columns if own else self.columns,
                 "wide": source.wide if own else source.wide or self.wide,
             }
+            part = source.model_copy(update=settings)
+            if part.columns.patient and not (part.columns.item or part.wide):
+                columns = part.columns.model_copy(update={"item": part.columns.patient})
+                part = part.model_copy(update={"columns": columns})
             if file := source.file or self.file:
-                parts.append((file, source.model_copy(update=settings)))
+                parts.append((file, part))
         return parts
 
     def has_id(self, name: str) -> bool:
@@ -384,14 +376,14 @@ class RatingsSection(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        _refuse_twins(self.scales, "`scales`")
-        _refuse_twins(self.roles, "`roles`")
-        _refuse_twins(self.methods, "`methods`")
+        refuse_twins(self.scales, "`scales`")
+        refuse_twins(self.roles, "`roles`")
+        refuse_twins(self.methods, "`methods`")
         parts = self.parts
         if len(parts) < max(1, len(self.sources)):
             raise ValueError("name the `file` that holds the ratings")
         for _, source in parts:
-            _refuse_twins(source.wide, "`wide`")
+            refuse_twins(source.wide, "`wide`")
             if source.columns.item is None and (not source.wide or len(parts) > 1):
                 raise ValueError("name the column of what was rated: `columns: {item: biopsy}`")
             self.rating_columns(source)
@@ -399,7 +391,7 @@ class RatingsSection(Settings):
 
     @model_validator(mode="after")
     def _asks_for_what_can_be_fitted(self) -> Self:
-        _refuse_twins(self.covariates, "`covariates`")
+        refuse_twins(self.covariates, "`covariates`")
         for name, covariate in self.covariates.items():
             if covariate.affects != "score" and "mixture_by_item" not in self.methods:
                 raise ValueError(
@@ -423,7 +415,30 @@ class Study(Settings):
     title: str | None = None
     simulated: bool = False
     """Marks the report as one of simulated data."""
-    ratings: RatingsSection
+    ratings: RatingsSection = Field(
+        default_factory=lambda: RatingsSection.model_construct(scales={})
+    )
+    """Without this section there are no scales."""
+    trial: TrialSection | None = None
+    outcomes: OutcomesSection | None = None
     interval: float = Field(0.95, gt=0, lt=1)
     seed: int = Field(1, ge=0, lt=2**31)
     output: Path = Path("results")
+
+    @property
+    def measures(self) -> Measures:
+        """What a trial's rules can speak of."""
+        scales = {n: s for n, s in self.ratings.scales.items() if s.type != "nominal"}
+        return Measures(
+            {name: scale.levels for name, scale in scales.items()},
+            {name: scale.preset for name, scale in scales.items() if scale.preset},
+            self.trial.sums if self.trial else {},
+        )
+
+    @model_validator(mode="after")
+    def _has_sections_that_agree(self) -> Self:
+        if not (self.ratings.scales or self.trial or self.outcomes):
+            raise ValueError("there is nothing to analyse: add `ratings`, `trial` or `outcomes`")
+        if self.trial:
+            self.trial.check_against(self.measures, self.ratings.has_id("visit"))
+        return self

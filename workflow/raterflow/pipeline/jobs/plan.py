@@ -5,6 +5,7 @@ from pathlib import Path
 
 from raterflow import files
 from raterflow.errors import UserError
+from raterflow.inputs import read_inputs
 from raterflow.pipeline import fits, usage
 from raterflow.pipeline.console import counted, say
 from raterflow.pipeline.frames import write_tables
@@ -13,22 +14,24 @@ from raterflow.pipeline.provenance import input_hashes
 from raterflow.pipeline.request import Request
 from raterflow.ratings.families import family_of, needs, plan_fits
 from raterflow.ratings.ordinal.plan import PlannedFit
-from raterflow.reading import read_ratings
 
 
 def main(folder: Path) -> None:
     run = RunFolder(folder)
     output, request = run.output, Request.read(run)
-    ratings = read_ratings(request.study)
+    inputs = read_inputs(request.study)
+    ratings = inputs.ratings
     if input_hashes(request.study, request.folder) != request.provenance["inputs"]:
-        raise UserError("The ratings changed while they were being read. Run again.")
+        raise UserError("The data changed while they were being read. Run again.")
     with files.atomic(run.ratings) as partial:
         ratings.table.write_parquet(partial)
-    write_tables({"ledger": ratings.ledger, "repairs": ratings.repairs}, run.tables("plan"))
+    write_tables(inputs.frames, run.frames)
+    accounts = {"ledger": ratings.ledger, "repairs": ratings.repairs}
+    write_tables(accounts if request.study.ratings.scales else {}, run.tables("plan"))
 
     plan, cmdstan = [], request.provenance["versions"]["cmdstan"]
     sharing: dict[str, list[PlannedFit]] = defaultdict(list)
-    for fit in plan_fits(ratings.table, request.study):
+    for fit in plan_fits(ratings.table, request.study, inputs.frames.get("patients")):
         key = fits.fit_key(family_of(fit, request.study), fit.model_input, cmdstan)
         sharing[key].append(fit)
         names = {"scale": fit.scale, "method": fit.method, "replicate": fit.replicate}
@@ -36,7 +39,8 @@ def main(folder: Path) -> None:
         plan.append(names | {"key": key, "slots": fit.slots})
 
     pending = [key for key in sharing if not fits.is_sound(output.fits / key)]
-    say(f"{counted(ratings.table.height, 'rating')}; {_workload(len(sharing), len(pending))}")
+    if ratings.table.height:
+        say(f"{counted(ratings.table.height, 'rating')}; {_workload(len(sharing), len(pending))}")
     for key, (fit, *_) in sharing.items():
         label = fit.label
         if key in pending and fits.seal(output.fits / key).exists():

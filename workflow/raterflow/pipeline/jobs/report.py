@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import polars as pl
-
 from raterflow import files
 from raterflow.export.tables import write_csv
 from raterflow.export.workbook import write_workbook
@@ -14,6 +12,7 @@ from raterflow.pipeline.layout import Output, RunFolder
 from raterflow.pipeline.publishing import publish
 from raterflow.pipeline.request import Request
 from raterflow.report import write_report
+from raterflow.report.chapters.trial import effect_headlines
 from raterflow.report.continuous_answer import headline_rows
 
 
@@ -23,11 +22,11 @@ def main(folder: Path) -> None:
     study = request.study
     tables = {
         name: frame
-        for job in ("summarise", "agreement", "plan")
+        for job in ("trial", "outcomes", "summarise", "agreement", "plan")
         for name, frame in read_tables(run.tables(job)).items()
     }
-    continuous = headline_rows(tables, study)
-    now = history.Snapshot.of(ratings, tables["reliability"], study, request.provenance, continuous)
+    others = [*headline_rows(tables, study), *effect_headlines(tables, study)]
+    now = history.Snapshot.of(ratings, tables.get("reliability"), study, request.provenance, others)
     changes = history.changes_before(now, output)
 
     stage = Output(run.path / "staged")
@@ -54,5 +53,5 @@ def main(folder: Path) -> None:
     publish(output, staged, request.provenance | contents)
     history.remember(now, output)
     files.remove(stage.folder)
-    failed = tables["diagnostics"].filter(~pl.col("converged"))
-    files.write_json(run.failures, failed.select("scale", "method", "problem", "advice").to_dicts())
+    fits = tables["diagnostics"].to_dicts() if "diagnostics" in tables else []
+    files.write_json(run.failures, [fit for fit in fits if not fit["converged"]])

@@ -33,9 +33,9 @@ def terms_for(ratings: pl.DataFrame, study: Study, by_item: bool, in_group: bool
     for affects in ("score", "lean") if by_item else ("score",):
         kept: list[Term] = []
         for term in _declared(ratings, study, affects):
-            if _are_independent(ratings, [*kept, term]):
+            if are_independent(ratings, [*kept, term]):
                 kept.append(term)
-            elif not in_group and _are_independent(ratings, [term]):
+            elif not in_group and are_independent(ratings, [term]):
                 others = ", ".join(dict.fromkeys(other.covariate for other in kept))
                 raise UserError(
                     f"On the scale {ratings['scale'][0]!r}, the covariate {term.covariate!r} "
@@ -64,7 +64,7 @@ def reference_first(values: pl.Series, reference: str | None) -> list[str]:
     return sorted(values.unique(), key=lambda value: (fold(value) != wanted, occasion_order(value)))
 
 
-def _are_independent(ratings: pl.DataFrame, terms: list[Term]) -> bool:
+def are_independent(ratings: pl.DataFrame, terms: list[Term]) -> bool:
     columns = [term.values.alias(str(n)) for n, term in enumerate(terms)]
     rows = ratings.select(columns).unique().sort(pl.all()).to_numpy()
     spread = np.ptp(rows, axis=0)

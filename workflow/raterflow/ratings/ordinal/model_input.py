@@ -17,6 +17,9 @@ from raterflow.study.schema import Study
 
 FORMAT_VERSION = 1
 MOST_PROFILED_RATERS = 40
+TRIAL = "trial"
+"""The variant that estimates a treatment's effect, and no ICC."""
+NEGLIGIBLE_SD = 0.02
 MECHANISMS = ("mixture", "expanded")
 """The two accounts of bridges that cross-validation can compare."""
 
@@ -59,13 +62,14 @@ def encode(
     code = (pl.col("slot").cast(pl.Int64) * labels + pl.col("label")) * len(profiles)
     items = _by_pattern(ratings.join(numbered, on=["rater", "read"]), code + pl.col("profile"))
     codes = items["codes"].explode()
+    is_compared = bool(variant) or method in MECHANISMS or design.raters <= MOST_PROFILED_RATERS
     content: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "seed": study.seed,
         "bridges": bridges,
         "by_rater": variant == "by_rater",
         "own_widths": own_widths,
-        "cross_validated": method in MECHANISMS or design.raters <= MOST_PROFILED_RATERS,
+        "cross_validated": is_compared,
         "categories": categories,
         "has_inter": design.has_inter,
         "has_intra": design.has_intra,
@@ -80,6 +84,11 @@ def encode(
         "profile": (codes % len(profiles)).to_list() if terms else [],
     }
     content["priors"] = _priors(content, study)
+    if variant == TRIAL:
+        content["effects_only"] = True
+        if design.items == design.ratings:
+            # Items with one rating each cannot be told from the noise, which then holds them.
+            content["priors"] = content["priors"] | {"item_sd": NEGLIGIBLE_SD}
     text = json.dumps(content, separators=(",", ":"), sort_keys=True)
     return text.encode(), tuple(slots), items.select(ITEM)
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from raterflow.ratings.design import describe
 from raterflow.ratings.ordinal.covariates import Term, reference_first, terms_for
-from raterflow.ratings.ordinal.model_input import MECHANISMS, MOST_PROFILED_RATERS, encode
+from raterflow.ratings.ordinal.model_input import MECHANISMS, MOST_PROFILED_RATERS, TRIAL, encode
 from raterflow.ratings.recode import category_count, methods_for, recode
 from raterflow.ratings.table import readers_of
 from raterflow.study.schema import Study
@@ -25,7 +25,7 @@ class PlannedFit:
     method: str
     replicate: int
     variant: str
-    """Empty for a main fit; one of VARIANTS; or `visit` or `condition` for one `group` alone."""
+    """Empty for a main fit; one of VARIANTS; TRIAL; or `visit` or `condition`, with a `group`."""
     group: str
     model_input: bytes
     slots: tuple[tuple[str, str], ...]
@@ -36,8 +36,10 @@ class PlannedFit:
 
     @property
     def label(self) -> str:
-        replicate = f" {self.replicate + 1}" if self.method == "random" and not self.variant else ""
-        variant = self.variant and ", " + VARIANTS.get(self.variant, f"{self.variant} {self.group}")
+        is_replicated = self.method == "random" and self.variant in ("", TRIAL)
+        replicate = f" {self.replicate + 1}" if is_replicated else ""
+        names = VARIANTS | {TRIAL: "treatment effect"}
+        variant = self.variant and ", " + names.get(self.variant, f"{self.variant} {self.group}")
         return f"{self.scale}, {self.method}{replicate}{variant}"
 
 

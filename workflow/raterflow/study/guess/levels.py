@@ -10,7 +10,8 @@ import polars as pl
 from raterflow.reading.labels import MISSING, Vocabulary, halves, normal, numbered
 from raterflow.study.guess.draft import Draft, Question, Value
 from raterflow.study.guess.table import Column, numbers_in
-from raterflow.study.schema import MAX_LEVELS, Scale
+from raterflow.study.schema import Scale
+from raterflow.study.settings import MAX_LEVELS
 from raterflow.study.text import fold, quote, some, tidy
 
 # Offered as a first order only: the user still has the last word.

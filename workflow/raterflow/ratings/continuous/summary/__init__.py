@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from raterflow.ratings import results as shared
+from raterflow.ratings.columns import frame_of
 from raterflow.ratings.continuous.arrange import arrange
 from raterflow.ratings.continuous.classical import classical_rows
 from raterflow.ratings.continuous.outline import design_rows
@@ -32,14 +33,7 @@ def summarise(
             own = [StoredFit(plan, folder) for plan, folder in fits if plan.scale == name]
             for kind, found in _scale_rows(table, study, name, own).items():
                 rows[kind] += [{"scale": name} | row for row in found]
-    frames = {}
-    for name, schema in SCHEMAS.items():
-        types = {column: spec.dtype.type for column, spec in schema.columns.items()}
-        # The shared tables have keys that only ordinal scales use.
-        blank = {column: "" for column, dtype in types.items() if dtype == pl.String}
-        values = [[(blank | row)[column] for column in types] for row in rows[name]]
-        frames[name] = schema.validate(pl.DataFrame(values, schema=types, orient="row"))
-    return frames
+    return {name: frame_of(schema, rows[name]) for name, schema in SCHEMAS.items()}
 
 
 def _scale_rows(

@@ -27,7 +27,8 @@ from raterflow.ratings.ordinal.fitting.sampler import CHAINS, Effort, joined, sa
 
 SAMPLED_EFFORT = Effort(warmup=700, draws=2_000, acceptance=0.9)
 MOST_ATTEMPTS = {"integrated": 6, "sampled": 3}
-FEW_SLOTS = 20
+FEW_SLOTS, MANY_SLOTS = 20, 200
+SCOUT_EFFORT = Effort(warmup=40, draws=20, acceptance=0.8)
 REFIT_RHAT = 1.1
 NEAR_MISS = 1.5
 """A run this little short keeps its metric, which takes longer steps than one from its draws."""
@@ -63,6 +64,11 @@ class Job:
     def integrated_attempts(self) -> Iterator[Attempt]:
         integrator = Integrator(self.model, self.executable, self.scratch)
         start, effort, kept = integrator.start(), self.effort or first_effort(self.model), None
+        if self.model.slots > MANY_SLOTS:
+            # With many raters' effects the mode misplaces the variances, and so the rule.
+            scouted = _cloud_of(self._sample(integrator.program, SCOUT_EFFORT, start, -1))
+            start = replace(start, points=scouted.points)
+            integrator.adapt(start)
         for number in range(MOST_ATTEMPTS["integrated"]):
             draws = self._sample(integrator.program, effort, start, number, kept)
             cloud = _cloud_of(draws)
@@ -103,10 +109,11 @@ class Job:
             stages = evaluator.item_stages(attempt.draws)
         except CannotIntegrate:
             return xr.Dataset()
+        if not self.model.cross_validated:
+            return xr.Dataset({"stage_probability": stages})
         patients = evaluator.patients(attempt.draws, attempt.reported)
         refitted = np.zeros(len(self.model.patient_size), dtype=bool)
-        can_refit = attempt.integrator and self.model.cross_validated
-        for left_out in folds(patients["pareto_k"].to_numpy()) if can_refit else []:
+        for left_out in folds(patients["pareto_k"].to_numpy()) if attempt.integrator else []:
             effort = replace(attempt.effort, warmup=40, draws=150)
             program = integrator.program_without(left_out)
             draws = self._sample(program, effort, _cloud_of(attempt.draws), -1)
@@ -160,7 +167,8 @@ def fit(
             if not attempt.diagnosis.problems:
                 break
             progress(f"in run {count}, {' and '.join(attempt.diagnosis.problems)}")
-        cases = xr.Dataset() if attempt.diagnosis.problems else job.evaluate(attempt)
+        is_wanted = not (attempt.diagnosis.problems or job.model.effects_only)
+        cases = job.evaluate(attempt) if is_wanted else xr.Dataset()
     store(attempt, count, cases, folder)
 
 

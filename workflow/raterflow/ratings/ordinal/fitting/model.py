@@ -23,6 +23,8 @@ class Model:
         self.own_widths: bool = content["own_widths"]
         """Whether every second category is a bridge, whose width differs from slot to slot."""
         self.cross_validated: bool = content["cross_validated"]
+        self.effects_only: bool = content.get("effects_only", False)
+        """Whether the fit is for its covariates' effects, and gives no ICCs."""
         self.priors: dict[str, Any] = content["priors"]
         self.has_inter: bool = content["has_inter"]
         self.has_intra: bool = content["has_intra"]
@@ -135,6 +137,8 @@ class Model:
     @cached_property
     def rough_var_cases(self) -> float:
         """From a one-way analysis of variance of the labels."""
+        if len(self.label) == len(self.item_size):
+            return float(self.priors["item_sd"] ** 2)
         within = np.sum((self.label - self.item_mean_label[self.item]) ** 2)
         within /= len(self.label) - len(self.item_size)
         return float(np.clip(1.5 * (self.label.var() / max(within, 1e-9) - 1), 0.2, 100))

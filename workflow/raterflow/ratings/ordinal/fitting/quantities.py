@@ -20,6 +20,10 @@ Arrays = dict[str, tuple[tuple[str, ...], Floats]]
 
 
 def reported(model: Model, draws: pl.DataFrame, chains: int) -> xr.Dataset:
+    if model.effects_only:
+        common: Arrays = {"cut": (("boundary",), vector(draws, "cut"))}
+        common["var_score"] = ((), draws["var_score"].to_numpy())
+        return _dataset(_effects(model, draws) | common, chains)
     variances = Variances(model, draws)
     scalars = variances.reliability() | ({} if model.by_rater else variances.components())
     arrays: Arrays = {name: ((), values) for name, values in scalars.items()}

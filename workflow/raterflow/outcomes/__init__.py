@@ -1,0 +1,1 @@
+"""Features against times to events, after Taylor-Weiner et al. (2021)."""

@@ -1,0 +1,132 @@
+"""The table of patients' features and outcomes.
+
+`follow_up` has `patient`, and `time:NAME` and `event:NAME` for each endpoint. `features` has a
+column for each feature, in the same rows. `unused` has sentences on what was left out.
+"""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from raterflow.errors import UserError
+from raterflow.ratings.ordinal.order import occasion_order
+from raterflow.reading.header import key
+from raterflow.reading.ids import matches
+from raterflow.reading.problems import Problems
+from raterflow.reading.table import Table
+from raterflow.study.outcomes import MOST_FEATURES, Endpoint, OutcomesSection
+from raterflow.study.schema import Study
+from raterflow.study.text import fold, quote, some, suggestion
+
+TIME, EVENT = "time:", "event:"
+_YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
+
+
+def read_outcomes(
+    study: Study, section: OutcomesSection, ratings: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
+    problems = Problems("The outcomes")
+    times = [endpoint.time for endpoint in section.endpoints.values()]
+    events = [endpoint.event for endpoint in section.endpoints.values()]
+    parts = [part for pair in section.ratios.values() for part in pair]
+    wanted = [*times, *events, *section.features, *section.ignore, *parts]
+    table = Table(section, "outcomes", wanted, problems)
+    patients = table.patients()
+    repeated = "patient " + patients + " has several rows. Keep one, or use `outcomes.exclude`."
+    table.complain(patients.is_duplicated(), section.patient, repeated)
+
+    taken = {key(h) for h in (section.patient, *times, *events, *section.ignore, *section.exclude)}
+    headers = list(section.features) or [h for h in table.headers if key(h) not in taken]
+    if len(headers) + len(section.ratios) > MOST_FEATURES:
+        raise UserError(f"{table.where} is past the limit of {MOST_FEATURES:,} features.")
+    features = table.numbers(headers, optional=not section.features)
+    notes = [f"Rows left out by `exclude`: {table.excluded:,}."] * bool(table.excluded)
+    if words := [header for header in headers if header not in features]:
+        notes.append(f"Columns of words, which are no features: {some(words, 30)}.")
+    numbers = table.numbers(list(dict.fromkeys([*times, *parts])))
+    for name, (top, bottom) in section.ratios.items():
+        if key(name) in map(key, features):
+            problems.add("ratios", f"The ratio {quote(name)} has the name of a column.")
+        features[name] = numbers[top] / numbers[bottom].replace(0, None)
+        if zeros := (numbers[bottom] == 0).sum():
+            notes.append(f"Patients with no {name}, because {bottom} is 0: {zeros:,}.")
+    for name in _named(section):
+        if key(name) not in map(key, features):
+            features[name] = _further(
+                name, table, patients, ratings, study, list(features), problems
+            )
+    if not features:
+        problems.add("features", f"{table.where} has no column of numbers to be a feature.")
+
+    follow_up = {"patient": patients}
+    for name, endpoint in section.endpoints.items():
+        follow_up[TIME + name] = time = numbers[endpoint.time]
+        table.complain(time < 0, endpoint.time, "a time cannot be negative.")
+        follow_up[EVENT + name] = _events(table, name, endpoint, problems)
+    problems.raise_any()
+    order = patients.arg_sort()
+    return {
+        "follow_up": pl.DataFrame(follow_up)[order],
+        "features": pl.DataFrame(features).cast(pl.Float64)[order],
+        "unused": pl.DataFrame({"text": notes}, {"text": pl.String}),
+    }
+
+
+def _named(section: OutcomesSection) -> Iterator[str]:
+    yield from section.curves
+    for contest in section.contests.values():
+        yield from (contest.model, contest.readers)
+
+
+def _further(
+    name: str,
+    table: Table,
+    patients: pl.Series,
+    ratings: pl.DataFrame,
+    study: Study,
+    features: list[str],
+    problems: Problems,
+) -> pl.Series:
+    """A column that is not yet a feature, or a scale's mean rating at its first visit."""
+    if table.has(name):
+        return table.numbers([name])[name]
+    scale = matches([name], study.measures.levels).get(name)
+    if scale is None:
+        hint = suggestion(name, [*features, *table.headers, *study.measures.levels])
+        problems.add("features", f"{quote(name)} is no column, ratio or scale.{hint}")
+        return pl.Series([None] * len(patients))
+    own = ratings.filter(scale=scale)
+    own = own.filter(role="reader") if "reader" in own["role"] else own
+    visits = own["visit"].unique()
+    first = min(visits, key=occasion_order)
+    if study.trial and study.trial.visits:
+        first = matches(study.trial.visits[:1], visits).get(study.trial.visits[0], first)
+    elif len(visits) > 1 and occasion_order(first)[0] and not first[:1].isdigit():
+        problems.add(
+            "features",
+            f"The scale {quote(scale)} has several visits ({some(visits.sort())}), and it is not "
+            "clear which is the baseline. Leave the others out with `ratings.exclude`.",
+        )
+    score = pl.coalesce("value", (pl.col("low") + pl.col("high")) / 2).mean()
+    means = dict(own.filter(visit=first).group_by("patient").agg(score).rows())
+    found = matches(patients.drop_nulls(), means)
+    if not found:
+        problems.add("features", f"No patient of {table.where} has a rating of {quote(scale)}.")
+    return pl.Series([means.get(found.get(patient)) for patient in patients], dtype=pl.Float64)
+
+
+def _events(table: Table, name: str, endpoint: Endpoint, problems: Problems) -> pl.Series:
+    marks = table.categories(endpoint.event)
+    present = marks.drop_nulls().unique().sort().to_list()
+    listed = f"the column {quote(endpoint.event)} ({some(map(quote, present))})"
+    found = matches(endpoint.events, present)
+    for value in endpoint.events:
+        if value not in found:
+            problems.add("events", f"The event {quote(value)} of {quote(name)} is not in {listed}.")
+    if not endpoint.events and not set(map(fold, present)) <= _YES | _NO:
+        problems.add(
+            "events",
+            f"Say which values of {listed} mean the event, with `events` under "
+            f"`outcomes.endpoints.{name}`. The others then mean that follow-up ended without it.",
+        )
+    return marks.is_in(list(found.values()) or [mark for mark in present if fold(mark) in _YES])

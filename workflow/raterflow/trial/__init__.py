@@ -1,0 +1,1 @@
+"""Trials: treatment effects, endpoints, DELTA scores, and plans for the next study."""

@@ -1,0 +1,1 @@
+"""Plans for the next trial, and for the next reliability study."""
