@@ -1,4 +1,4 @@
-"""Time `raterflow run` on a copy of the demo: with nothing to do, and after a change of interval.
+"""Time reruns of a copy of the demo, and the other ways of using a finished study.
 
     python benchmarks/reruns.py [--cores 2] [--repeats 3]
 
@@ -33,6 +33,16 @@ def timed_run(study: Path, cores: int, interval: float) -> float:
     return time.perf_counter() - started
 
 
+def other_interfaces(study: Path) -> dict[str, list[str]]:
+    opened = f"import raterflow; results = raterflow.open_results({str(study)!r})"
+    return {
+        "snakemake, nothing to do": ["-m", "snakemake", "-c2", "--configfile", study.name],
+        "raterflow check": ["-m", "raterflow", "check", study.name],
+        "Python, a table": ["-c", f"{opened}; results.table('reliability')"],
+        "Python, draws": ["-c", f"{opened}; results.draws()"],
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cores", type=int, default=2)
@@ -55,6 +65,13 @@ def main() -> None:
             median = statistics.median(times)
             missed |= median >= target
             print(f"{case}: {median:.1f} s (median of {len(times)}; target under {target} s)")
+        timed_run(study, options.cores, 0.95)
+        for case, arguments in other_interfaces(study).items():
+            started = time.perf_counter()
+            subprocess.run(
+                [sys.executable, *arguments], cwd=folder, capture_output=True, check=True
+            )
+            print(f"{case}: {time.perf_counter() - started:.1f} s")
     sys.exit(missed)
 
 

@@ -36,6 +36,7 @@ def study(number: int) -> Iterator[Row]:
             "follow_up": pl.DataFrame(follow_up),
             "unused": pl.DataFrame(),
         }
+        frames["tested"] = pl.DataFrame({"feature": features.columns})
         tables = outcome_tables(frames, SECTION, 0.95)
         true = tables["outcomes"].filter(pl.col("feature").cast(int) % SOURCES < predictive)[
             "cluster"

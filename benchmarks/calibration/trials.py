@@ -42,7 +42,7 @@ def labels_of(
     rng: np.random.Generator,
     later_hedging: float = HEDGING,
 ) -> np.ndarray:
-    """By visit, patient and reader. The first reader admits stages 2 and 3. Odd ones are treated."""
+    """By visit, patient and reader. The first admits stages 2 and 3. Odd patients are treated."""
 
     def read(severity: np.ndarray, rate: float = HEDGING) -> np.ndarray:
         stage = np.digitize(rng.normal(severity[:, None] + SEVERITY[:readers], NOISE_SD), CUTS)

@@ -120,3 +120,64 @@ def test_mistakes_are_named(tmp_path, column, value, settings, message):
     frame.write_csv(tmp_path / "a.csv")
     with pytest.raises(UserError, match=message):
         analysed(tmp_path / "a.csv", **settings)
+
+
+def test_an_outlier_and_a_separating_score_keep_their_results(tmp_path):
+    frame = made_up(patients=200).with_columns(x=pl.col("x") + pl.col("time") / 10)
+    frame.write_csv(tmp_path / "a.csv")
+    expected = row(analysed(tmp_path / "a.csv", exclude={"patient": 0})["outcomes"])
+    frame[0, "x"] = 1e4
+    frame.with_columns(stage=3 + pl.max_horizontal("status", pl.col("patient") % 4 == 0)).write_csv(
+        tmp_path / "a.csv"
+    )
+    contests = {"both": {"model": "x", "readers": "stage"}}
+    tables = analysed(tmp_path / "a.csv", features="x", contests=contests)
+    assert row(tables["outcomes"], feature="x")["coefficient"] == pytest.approx(
+        expected["coefficient"], rel=1e-3
+    )
+    stage = row(tables["outcomes"], feature="stage")
+    assert (stage["hazard_ratio"], stage["cluster"]) == (None, None)
+    assert stage["p"] < 0.001
+    assert row(tables["outcome_contests"])["readers"] == stage["c_index"] > 0.6
+
+
+def test_constant_features_have_no_clusters(tmp_path):
+    made_up().with_columns(x=1, y=2).write_csv(tmp_path / "a.csv")
+    tables = analysed(tmp_path / "a.csv")
+    assert set(tables["outcomes"]["reason"]) == {"the feature is constant"}
+    assert tables["feature_correlations"].is_empty()
+
+
+def test_a_second_outcome_is_no_feature(tmp_path):
+    made_up().with_columns(relapse=pl.col("time").clip(0, 8)).write_csv(tmp_path / "a.csv")
+    with pytest.raises(UserError, match="'relapse' often equals the time"):
+        analysed(tmp_path / "a.csv")
+    lines = (tmp_path / "a.csv").read_text().splitlines()
+    (tmp_path / "a.csv").write_text(
+        "\n".join(["patient,Outcome,,Slide,Later", lines[0][7:], *lines[1:]])
+    )
+    assert analysed(tmp_path / "a.csv", ignore="relapse")["outcomes"]["feature"].to_list() == [
+        "Slide / x"
+    ]
+
+
+@pytest.mark.parametrize(
+    "visits", [("baseline", "48 weeks"), ("week 9", "week 10"), ("one", "two")]
+)
+def test_a_scale_of_ratings_is_taken_at_its_baseline(tmp_path, visits):
+    made_up().write_csv(tmp_path / "a.csv")
+    rows = [
+        (patient, visit, stage)
+        for patient in range(40)
+        for visit, stage in zip(visits, ("1-2", "0"), strict=True)
+    ]
+    pl.DataFrame(rows, ["patient", "visit", "stage"], orient="row").write_csv(tmp_path / "r.csv")
+    ratings = {"file": "r.csv", "columns": {"patient": "patient", "visit": "visit"}}
+    ratings["scales"] = {"stage": {"levels": [0, 1, 2]}}
+    outcomes = {"file": "a.csv", "endpoints": DEATH, "curves": "stage"}
+    study = parse_study({"ratings": ratings, "outcomes": outcomes}, tmp_path)
+    if visits[0] == "one":
+        with pytest.raises(UserError, match="no clear baseline"):
+            read_inputs(study)
+    else:
+        assert set(read_inputs(study).frames["features"]["stage"]) == {1.5}

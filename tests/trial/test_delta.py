@@ -105,3 +105,15 @@ def test_percentages_areas_and_decimal_commas_give_the_same_scores(tmp_path):
 def test_mistakes_are_named(tmp_path, line, message):
     with pytest.raises(UserError, match=message):
         analysed(tmp_path, SLIDES + line)
+
+
+def test_an_outside_cohort_sets_the_threshold_and_nothing_else(tmp_path):
+    slides = "".join(f"{line},new\n" for line in SLIDES.split())
+    slides += "x,,before,0,0,1,,old\nx,,after,0,1,0,,old\ny,,before,1,0,0,,new\n"
+    tables = analysed(tmp_path, slides, HEADER + ",cohort", reference={"cohort": "old"})
+    chosen = tables["delta_responders"].filter("chosen")
+    assert chosen["threshold", "arm", "responders", "patients"].rows() == [
+        (-1, "placebo", 0, 2),
+        (-1, "drug", 1, 2),
+    ]
+    assert tables["delta"]["reason"].to_list()[-2:] == ["", "no arm"]

@@ -45,10 +45,13 @@ def test_the_nash_presets_are_their_definitions(tmp_path):
         for rule, expected in verdicts[rater].items():
             assert found.filter(rule=rule, rater=rater)["meets"].to_list() == expected.tolist()
     votes = sum(verdicts[rater]["eligible"].astype(int) for rater in "ABC")
-    agreement = row(tables["endpoint_agreement"], rule="eligible", rater="", coefficient="raw")
+    pooled = tables["endpoint_agreement"].filter(bridges="up")
+    agreement = row(pooled, rule="eligible", rater="", coefficient="raw")
     assert agreement["disputed"] == np.isin(votes, (1, 2)).sum()
     assert agreement["estimate"] == pytest.approx(1 - 2 / 3 * np.isin(votes, (1, 2)).mean())
-    responders = row(tables["responders"], rule="nash_resolution", rater="B", arm="drug")
+    responders = row(
+        tables["responders"], rule="nash_resolution", rater="B", arm="drug", bridges="up"
+    )
     assert responders["responders"] == verdicts["B"]["nash_resolution"][1::2].sum()
 
 
@@ -109,3 +112,27 @@ def test_the_risk_difference_agrees_with_statsmodels():
         found = compared(treated, control, 0.9)
         expected = confint_proportions_2indep(*treated, *control, "newcomb", alpha=0.1)
         assert (found["difference_lower"], found["difference_upper"]) == pytest.approx(expected)
+
+
+def test_agreement_is_among_patients_whom_two_readers_saw(tmp_path):
+    rows = [[n, "", "before", "A", 0] for n in range(60)]
+    for n in range(60, 100):
+        arm = ("placebo", "drug")[n % 2]
+        rows += [[n, arm, "before", "A", 2 * (n > 61)], [n, arm, "before", "B", 2 * (n % 5 > 0)]]
+        rows += [[n, arm, "after", "A", 1]]
+    study = trial_study(tmp_path, rows, eligible={"scale": "stage", "at_least": 2})
+    found = dict(tables_of(study)["endpoint_agreement"]["coefficient", "estimate"].rows())
+    assert found["conger"] == pytest.approx(found["cohen"])
+
+
+def test_a_rule_that_nobody_can_be_assessed_on_says_so(tmp_path):
+    rows = [
+        [n, ("placebo", "drug")[n % 2], v, 1, 2 if v == "before" else ""]
+        for n in range(4)
+        for v in ("before", "after")
+    ]
+    scales = {"stage": {"preset": "ishak"}, "fat": {"levels": [0, 1, 2]}}
+    rule = {"less fat": {"scale": "fat", "change_at_most": -1}}
+    columns = ["patient", "arm", "visit", "stage", "fat"]
+    study = trial_study(tmp_path, rows, columns, {"scales": scales}, scales="stage", responses=rule)
+    assert "no result for “less fat”" in "".join(tables_of(study)["trial_notes"]["text"])

@@ -66,3 +66,10 @@ def test_a_wide_table_has_a_column_for_each_visit(tmp_path):
     trial = {"arm": "arm", "control": "placebo", "visits": ["before", "after"]}
     study = parse_study({"ratings": ratings, "trial": trial}, tmp_path)
     assert tables_of(study)["responders"].equals(expected)
+
+
+def test_an_arm_that_was_never_rated_is_refused(tmp_path):
+    lines = ["patient,arm", "z,high dose", *{f"{r[0]},{r[1]}" for r in ROWS}]
+    (tmp_path / "arms.csv").write_text("\n".join(lines))
+    with pytest.raises(UserError, match="arm 'high dose' has no follow-up"):
+        read_inputs(trial_study(tmp_path, ROWS, patients={"file": "arms.csv"}))

@@ -1,23 +1,21 @@
 """From the study file to the report."""
 
+import re
 import shutil
 
 import polars as pl
 import pytest
-from report.made_up import HOSTILE, PROVENANCE, text_of
+from report.made_up import HOSTILE, text_of
 from trial.made import simulated_rows, tables_of, trial_study
 from workflow.harness import Study
 
 from raterflow import bundle
 from raterflow.api import Results
 from raterflow.catalogue import TABLES
-from raterflow.figures import OF_CHAPTERS, draw_figures
+from raterflow.figures import OF_CHAPTERS
 from raterflow.inputs import read_inputs
 from raterflow.outcomes.results import TABLES as OF_OUTCOMES
 from raterflow.pipeline.clean import clean
-from raterflow.ratings.table import SCHEMA
-from raterflow.report import write_report
-from raterflow.report.chapters import chapters_of
 from raterflow.study.load import load_study
 from raterflow.trial.results import TABLES as OF_TRIALS
 
@@ -41,19 +39,23 @@ def test_the_example_of_outcomes_runs_and_follows_an_edit(tmp_path, executable):
     assert "Files that changed: slides.csv." in text_of(study.output / "report.html", "changes")
 
 
-def test_a_study_with_no_ratings_needs_no_stan(tmp_path, shared_data):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{file: mayo_pbc/pbc.csv, patient: id,"
+        " endpoints: {death: {time: time, event: status, events: 2}}}",
+        "{file: hepatocellular/hepatoCellular.csv, patient: Number, endpoints:"
+        " {death: {time: OS, event: Death}, recurrence: {time: RFS, event: Recurrence}}}",
+    ],
+    ids=["mayo_pbc", "hepatocellular"],
+)
+def test_public_outcomes_reach_a_report_without_stan(tmp_path, shared_data, text):
     study = Study(tmp_path, bundle.ROOT, {"RATERFLOW_CACHE": str(tmp_path / "cache")})
-    study.file.write_text(
-        f"outcomes: {{file: '{shared_data}/outcomes/mayo_pbc/pbc.csv', patient: id,\n"
-        "  endpoints: {death: {time: time, event: status, events: 2}}}\n"
-        "trial: {plan: {icc: 0.7, intra_icc: 0.8, shares: [1, 2, 1], icc_width: 0.2}}\n"
-    )
+    study.file.write_text("outcomes: " + text.replace("file: ", f"file: {shared_data}/outcomes/"))
     study.run().succeeded()
     assert not (tmp_path / "cache").exists()
     assert "reliability" not in Results(study.file).tables
-    answer = text_of(study.output / "report.html", "answer")
-    assert "predict death" in answer
-    assert "For an interval 0.2 wide" in answer
+    assert re.search("predicts? death", text_of(study.output / "report.html", "answer"))
 
 
 def test_the_example_trial_is_valid_and_its_readers_disagree():
@@ -66,18 +68,25 @@ def test_the_example_trial_is_valid_and_its_readers_disagree():
 
 def test_users_names_stay_text_in_a_trials_chapter_and_figures(tmp_path, executable):
     names = {"drug": HOSTILE[0], "placebo": "_$x^{$", "A": HOSTILE[2], "B": HOSTILE[-1]}
-    rows = [[names.get(cell, cell) for cell in own] for own in simulated_rows(30)]
+    rows = [[names.get(cell, cell) for cell in own] for own in simulated_rows(50)]
     plan = {"icc": 0.7, "shares": [1, 2], "control_response": 0.1, "treated_response": 0.5}
-    study = trial_study(tmp_path, rows, control=names["placebo"], plan=plan)
-    tables = tables_of(study, executable, tmp_path)
-    study = study.model_copy(update={"ratings": study.ratings.model_copy(update={"scales": {}})})
-    figures = draw_figures(tables, study, tmp_path)
-    assert [figure.kind for figure in figures] == ["effects", "responders", "power"]
-    write_report(tables, SCHEMA.to_frame(), study, figures, PROVENANCE, page := tmp_path / "r.html")
-    assert "<script" not in page.read_text()
-    assert f"{HOSTILE[0]} is better than _$x^{{$" in text_of(page, "answer")
-    assert "biopsy sampling error" in text_of(page, "answer")
-    assert all(chapter.tables for chapter in chapters_of(tables, study))
+    plan["icc_width"] = 0.2
+    settings = trial_study(
+        tmp_path,
+        rows,
+        ratings={"by_visit": False, "rater_profiles": False},
+        control=names["placebo"],
+        plan=plan,
+    )
+    study = Study(tmp_path, bundle.ROOT)
+    study.file.write_text(settings.model_dump_json(exclude_unset=True))
+    study.run("--cores", "2").succeeded()
+    assert "<script" not in (page := study.output / "report.html").read_text()
+    answer = text_of(page, "answer")
+    assert f"{HOSTILE[0]} is better than _$x^{{$" in answer
+    assert "biopsy sampling error" in answer
+    assert "For an interval 0.2 wide" in answer
+    assert {"trial_effects", "plan_power"} <= {path.stem for path in study.output.glob("figures/*")}
 
 
 @pytest.mark.parametrize("name", OF_TRIALS | OF_OUTCOMES)

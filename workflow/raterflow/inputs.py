@@ -12,7 +12,7 @@ from raterflow.study.schema import Study
 class Inputs:
     ratings: Ratings
     frames: dict[str, pl.DataFrame]
-    """Those of `patients`, `slides`, `follow_up`, `features` and `unused` that the study has."""
+    """What `read_trial` and `read_outcomes` give."""
 
 
 def read_inputs(study: Study) -> Inputs:

@@ -13,7 +13,7 @@ from raterflow.figures import style
 from raterflow.figures.trial import arm_colour, arm_legend, rate_bars
 from raterflow.ratings.ordinal.order import natural_order
 from raterflow.report.chapters.chapter import Tables, p_is
-from raterflow.report.chapters.delta import beside_readers
+from raterflow.report.chapters.delta import beside_readers, in_trial
 from raterflow.study.schema import Study
 
 MOST_ARMS, MOST_PANELS, MOST_RATES = 6, 6, 4
@@ -106,7 +106,10 @@ def thresholds(tables: Tables, study: Study) -> Iterator[Figure]:
 
 
 def boxes(tables: Tables, study: Study) -> Iterator[Figure]:
-    scored, tests = tables["delta"].drop_nulls("delta"), tables["delta_groups"].filter(within="")
+    scored, tests = (
+        in_trial(tables, study).drop_nulls("delta"),
+        tables["delta_groups"].filter(within=""),
+    )
     if not (ways := tests["by"].unique(maintain_order=True).to_list()[:MOST_PANELS]):
         return
     figure, panels = style.panels(len(ways), 2.5, across=3 if len(ways) != 4 else 2, sharey=True)

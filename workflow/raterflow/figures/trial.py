@@ -32,6 +32,8 @@ def effects(tables: Tables, study: Study) -> Iterator[Figure]:
     assert trial
     contrasts = tables["treatment_effect"].filter(pl.col("versus") != "", visit=trial.visits[-1])
     keys = ["scale", "arm", "method"]
+    if contrasts.n_unique(keys) > MOST_LINES:
+        contrasts = contrasts.filter(pl.col("method").is_in([study.ratings.methods[0], "plain"]))
     lines = contrasts.select(keys).unique(maintain_order=True).head(MOST_LINES).with_row_index("y")
     if lines.is_empty():
         return

@@ -1,9 +1,11 @@
 """The table of patients' features and outcomes.
 
 `follow_up` has `patient`, and `time:NAME` and `event:NAME` for each endpoint. `features` has a
-column for each feature, in the same rows. `unused` has sentences on what was left out.
+column for each feature, in the same rows. `tested` names those that are not there only for a
+contest or a curve. `unused` has sentences on what was left out.
 """
 
+import re
 from collections.abc import Iterator
 
 import polars as pl
@@ -35,21 +37,32 @@ def read_outcomes(
     repeated = "patient " + patients + " has several rows. Keep one, or use `outcomes.exclude`."
     table.complain(patients.is_duplicated(), section.patient, repeated)
 
-    taken = {key(h) for h in (section.patient, *times, *events, *section.ignore, *section.exclude)}
-    headers = list(section.features) or [h for h in table.headers if key(h) not in taken]
+    headers = list(section.features) or table.others(
+        [section.patient, *times, *events, *section.ignore]
+    )
     if len(headers) + len(section.ratios) > MOST_FEATURES:
         raise UserError(f"{table.where} is past the limit of {MOST_FEATURES:,} features.")
-    features = table.numbers(headers, optional=not section.features)
+    words = [] if section.features else table.holds_words(headers)
+    features = table.numbers([header for header in headers if header not in words])
     notes = [f"Rows left out by `exclude`: {table.excluded:,}."] * bool(table.excluded)
-    if words := [header for header in headers if header not in features]:
+    if words:
         notes.append(f"Columns of words, which are no features: {some(words, 30)}.")
     numbers = table.numbers(list(dict.fromkeys([*times, *parts])))
+    for header in [] if section.features else features:
+        if any((features[header] == numbers[time]).sum() > len(patients) / 3 for time in times):
+            problems.add(
+                "features",
+                f"The column {quote(header)} often equals the time of follow-up, so it looks like "
+                "another outcome. Put it, and its event column, in `outcomes.ignore`, or list the "
+                "`features`.",
+            )
     for name, (top, bottom) in section.ratios.items():
         if key(name) in map(key, features):
             problems.add("ratios", f"The ratio {quote(name)} has the name of a column.")
         features[name] = numbers[top] / numbers[bottom].replace(0, None)
         if zeros := (numbers[bottom] == 0).sum():
             notes.append(f"Patients with no {name}, because {bottom} is 0: {zeros:,}.")
+    tested = list(features)
     for name in _named(section):
         if key(name) not in map(key, features):
             features[name] = _further(
@@ -62,12 +75,17 @@ def read_outcomes(
     for name, endpoint in section.endpoints.items():
         follow_up[TIME + name] = time = numbers[endpoint.time]
         table.complain(time < 0, endpoint.time, "a time cannot be negative.")
-        follow_up[EVENT + name] = _events(table, name, endpoint, problems)
+        follow_up[EVENT + name] = happened = _events(table, name, endpoint, problems)
+        others = table.categories(endpoint.event).filter(~happened).value_counts()
+        if endpoint.events and others.height > 1:
+            counts = some(f"{quote(mark)} ({count:,})" for mark, count in sorted(others.rows()))
+            notes.append(f"Taken as the end of follow-up without {name}: {counts}.")
     problems.raise_any()
     order = patients.arg_sort()
     return {
         "follow_up": pl.DataFrame(follow_up)[order],
         "features": pl.DataFrame(features).cast(pl.Float64)[order],
+        "tested": pl.DataFrame({"feature": tested}, {"feature": pl.String}),
         "unused": pl.DataFrame({"text": notes}, {"text": pl.String}),
     }
 
@@ -97,22 +115,29 @@ def _further(
         return pl.Series([None] * len(patients))
     own = ratings.filter(scale=scale)
     own = own.filter(role="reader") if "reader" in own["role"] else own
-    visits = own["visit"].unique()
-    first = min(visits, key=occasion_order)
-    if study.trial and study.trial.visits:
-        first = matches(study.trial.visits[:1], visits).get(study.trial.visits[0], first)
-    elif len(visits) > 1 and occasion_order(first)[0] and not first[:1].isdigit():
+    first = _baseline(visits := own["visit"].unique().sort().to_list(), study)
+    if first is None:
         problems.add(
             "features",
-            f"The scale {quote(scale)} has several visits ({some(visits.sort())}), and it is not "
-            "clear which is the baseline. Leave the others out with `ratings.exclude`.",
+            f"The scale {quote(scale)} has no clear baseline among its visits ({some(visits)}). "
+            "Leave all but that one out with `ratings.exclude`.",
         )
+        return pl.Series([None] * len(patients))
     score = pl.coalesce("value", (pl.col("low") + pl.col("high")) / 2).mean()
     means = dict(own.filter(visit=first).group_by("patient").agg(score).rows())
     found = matches(patients.drop_nulls(), means)
     if not found:
         problems.add("features", f"No patient of {table.where} has a rating of {quote(scale)}.")
     return pl.Series([means.get(found.get(patient)) for patient in patients], dtype=pl.Float64)
+
+
+def _baseline(visits: list[str], study: Study) -> str | None:
+    if study.trial and study.trial.visits and visits != [""]:
+        return matches(study.trial.visits[:1], visits).get(study.trial.visits[0])
+    if len({re.sub("[0-9]+", "", fold(visit)) for visit in visits}) == 1:
+        return min(visits, key=occasion_order)
+    named = [visit for visit in visits if not occasion_order(visit)[0]]
+    return named[0] if len(named) == 1 else None
 
 
 def _events(table: Table, name: str, endpoint: Endpoint, problems: Problems) -> pl.Series:

@@ -13,9 +13,9 @@ from raterflow.ratings.ordinal.fitting.arrays import Floats, Ints, Mask
 from raterflow.ratings.ordinal.summary.posterior import Row
 
 FEWEST_EVENTS = 5
-LARGEST_LOG = 300
+LARGEST_LOG = 700
 """Of a hazard ratio. Past this, floating point gives way."""
-NOT_CONVERGED = "the model does not converge: the feature orders the events perfectly"
+NOT_CONVERGED = "the model does not converge: its hazard ratio is zero or infinite"
 
 
 @dataclass(frozen=True)
@@ -38,35 +38,46 @@ class Sample:
             return "the feature is constant"
         if self.event.sum() < FEWEST_EVENTS:
             return f"fewer than {FEWEST_EVENTS} events"
+        return ""
+
+    @property
+    def is_separated(self) -> bool:
+        """Whether each event has the highest value of those at risk, or each the lowest."""
         order = np.argsort(-self.time, kind="stable")
         time, value = -self.time[order], self.value[order]
         last_at_risk = np.searchsorted(time, time, "right") - 1
-        for side in (value, -value):
-            if (side == np.maximum.accumulate(side)[last_at_risk])[self.event[order]].all():
-                return NOT_CONVERGED
-        return ""
+        return any(
+            (side == np.maximum.accumulate(side)[last_at_risk])[self.event[order]].all()
+            for side in (value, -value)
+        )
 
 
 def cox(sample: Sample, level: float) -> Row:
-    """Efron's ties. The hazard ratio is for one SD, and `p` is the likelihood ratio test's."""
+    """Efron's ties. The hazard ratio is for one SD, and `p` is the likelihood ratio test's.
+
+    A model that does not converge has the score test's `p`, which needs no estimate.
+    """
     sd = sample.value.std(ddof=1)
     standard = Sample(sample.time, sample.event, (sample.value - sample.value.mean()) / sd)
     risk_sets = _RiskSets(standard)
     # statsmodels' steps are slow, and overshoot on a skewed feature, so it starts at the answer.
-    start = risk_sets.best_slope()
+    with np.errstate(all="ignore"):
+        start = None if sample.is_separated else risk_sets.best_slope()
+    failed = {"reason": NOT_CONVERGED, "p": risk_sets.score_test()}
     if start is None:
-        return {"reason": "the model does not converge"}
+        return failed
     model = PHReg(standard.time, standard.value[:, None], standard.event.astype(int), ties="efron")
     with warnings.catch_warnings(action="ignore"):
         fit = model.fit(start_params=[start], tol=1e-6)
         (slope,), (se,), gain = fit.params, fit.bse, fit.llf - model.loglike(np.zeros(1))
-    if not abs(slope) + 4 * se < LARGEST_LOG:
-        return {"reason": "the model does not converge"}
-    margin = ndtri((1 + level) / 2) * se
+    if not np.isfinite([slope, se, gain]).all():
+        return failed
+    logs = slope + np.array([0, -1, 1]) * ndtri((1 + level) / 2) * se
+    ratio, lower, upper = np.exp(logs.clip(-LARGEST_LOG, LARGEST_LOG))
     return {
-        "hazard_ratio": np.exp(slope),
-        "lower": np.exp(slope - margin),
-        "upper": np.exp(slope + margin),
+        "hazard_ratio": ratio,
+        "lower": lower,
+        "upper": upper,
         "sd": sd,
         "coefficient": slope / sd,
         "se": se / sd,
@@ -95,9 +106,17 @@ class _RiskSets:
         def score(slope: float) -> float:
             return float(self._residuals(slope)[0].sum())
 
-        steepest = LARGEST_LOG / np.ptp(self._value)
-        is_between = score(-steepest) > 0 > score(steepest)
-        return brentq(score, -steepest, steepest, xtol=1e-10) if is_between else None
+        side = np.sign(score(0)) or 1
+        for far in side * 2.0 ** np.arange(-1, 12):
+            if side * score(far) < 0:
+                return float(brentq(score, 0, far, xtol=1e-10))
+        return None
+
+    def score_test(self) -> float:
+        residual, variance = self._residuals(0)
+        return (
+            float(chdtrc(1, residual.sum() ** 2 / variance.sum())) if variance.sum() > 1e-9 else 1.0
+        )
 
     def proportional_hazards(self, slope: float) -> float | None:
         """The p of the score test for a slope that changes with Kaplan-Meier time."""

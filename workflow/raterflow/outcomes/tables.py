@@ -33,10 +33,13 @@ def outcome_tables(
 ) -> dict[str, pl.DataFrame]:
     """`each` is `map`, or a pool's."""
     features = frames["features"].select(sorted(frames["features"].columns))
-    varying = [column.name for column in features if column.drop_nulls().n_unique() > 1]
+    tested = sorted(frames["tested"]["feature"])
+    varying = [name for name in tested if features[name].drop_nulls().n_unique() > 1]
     rows: dict[str, list[Row]] = defaultdict(list)
     rows["outcome_notes"] += frames["unused"].to_dicts()
-    cluster_of, correlations, rows["feature_tree"] = _clustered(features[varying], section.clusters)
+    cluster_of, correlations, rows["feature_tree"] = _clustered(
+        features.select(varying), section.clusters
+    )
     for name in section.endpoints:
         follow_up = frames["follow_up"].select(time=pl.col(TIME + name), event=pl.col(EVENT + name))
         analysis = _Endpoint(follow_up, features, cluster_of, level, each)
@@ -49,7 +52,7 @@ def outcome_tables(
 def feature_row(sample: Sample, level: float) -> Row:
     row: Row = {"patients": len(sample.time), "events": int(sample.event.sum())}
     row |= {"reason": fault} if (fault := sample.fault) else cox(sample, level)
-    if "reason" not in row:
+    if not fault:
         index, influence = concordance(_as_risk(sample, row))
         row |= {"c_index": index, "c_se": np.linalg.norm(influence)}
         row["c_lower"], row["c_upper"] = limits(index, influence, level)
@@ -57,7 +60,8 @@ def feature_row(sample: Sample, level: float) -> Row:
 
 
 def _as_risk(sample: Sample, fitted: Row) -> Sample:
-    return replace(sample, value=np.sign(fitted["coefficient"]) * sample.value)
+    direction = fitted.get("coefficient") or concordance(sample)[0] - 0.5
+    return replace(sample, value=np.copysign(1, direction) * sample.value)
 
 
 def _clustered(
@@ -126,7 +130,7 @@ class _Endpoint:
     def _cluster_rows(self) -> list[Row]:
         members = defaultdict(list)
         for name, fit in self._fits.items():
-            if "p" in fit:
+            if "p" in fit and name in self._cluster_of:
                 members[self._cluster_of[name]].append(name)
         rows = []
         for cluster, names in sorted(members.items()):
@@ -143,7 +147,7 @@ class _Endpoint:
         influences = []
         for side, names in {"model": (model, readers), "readers": (readers, model)}.items():
             sample = self._sample(*names)
-            if "reason" in (fit := feature_row(sample, self._level)):
+            if "c_index" not in (fit := feature_row(sample, self._level)):
                 return {"reason": f"for {names[0]}, {fit['reason']}"}
             influences.append(concordance(_as_risk(sample, fit))[1])
             row |= {"patients": fit["patients"], "events": fit["events"], side: fit["c_index"]}
@@ -162,7 +166,7 @@ class _Endpoint:
             yield f"Patients left out for having no time or no status: {self._lost:,}."
         reasons = Counter(fit["reason"] for fit in self._fits.values() if "reason" in fit)
         for reason, count in sorted(reasons.items()):
-            yield f"Features with no model ({reason}): {count:,}. outcomes.csv names them."
+            yield f"Features with no hazard ratio ({reason}): {count:,}. outcomes.csv names them."
         if gaps := sum(fit["patients"] < len(self._time) for fit in self._fits.values()):
             yield f"Features with missing values, each modelled on those who have it: {gaps:,}."
         if FEWEST_EVENTS <= (events := int(self._event.sum())) < FEW_EVENTS:

@@ -6,11 +6,11 @@ from pathlib import Path
 from raterflow import files
 from raterflow.inputs import read_inputs
 from raterflow.pipeline import fits, usage
-from raterflow.pipeline.console import counted
 from raterflow.pipeline.layout import Output
 from raterflow.pipeline.locking import lock
 from raterflow.ratings.families import family_of, plan_fits
 from raterflow.study.load import load_study
+from raterflow.study.text import counted
 from raterflow.toolchain.cmdstan import chosen_cmdstan
 
 

@@ -32,10 +32,6 @@ def shown(path: Path) -> str:
     return os.path.abspath(path)  # noqa: PTH100 - links stay as the user named them
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def explained(status: int = 1, folder: Path = Path()) -> Iterator[None]:
     """Exit with only a message where the user can fix the problem. `folder` is being written."""

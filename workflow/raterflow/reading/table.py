@@ -45,6 +45,11 @@ class Table:
     def has(self, header: str) -> bool:
         return key(header) in self._letters
 
+    def others(self, taken: Sequence[str]) -> list[str]:
+        """The headers of all other columns."""
+        letters = set(map(self._letter, taken))
+        return [header for header in self.headers if self._letters[key(header)][0] not in letters]
+
     def keep(self, rows: pl.Expr | pl.Series) -> None:
         self._body = self._body.filter(rows)
 
@@ -79,8 +84,19 @@ class Table:
         self.complain(named.is_null(), header, shown + f"' is not in `{setting}` ({some(known)}).")
         return named
 
-    def numbers(self, headers: Sequence[str], optional: bool = False) -> dict[str, pl.Series]:
-        """Null where missing. If `optional`, a column of words is left out without complaint."""
+    def holds_words(self, headers: Sequence[str]) -> list[str]:
+        """Those of the columns in which hardly anything is a number."""
+        is_number = r"^[-+−<>≤≥ ]*[\d.,'’\s]*\d(?i:e[-+]?\d+)? ?%?$"
+        missing = [*MISSING, *map(fold, self._source.missing)]
+        found = []
+        for header in headers:
+            text = self._body[self._letter(header)].drop_nulls()
+            text = text.filter(~text.str.to_lowercase().is_in(missing))
+            found += [header] * bool(5 * text.str.contains(is_number).sum() < len(text))
+        return found
+
+    def numbers(self, headers: Sequence[str]) -> dict[str, pl.Series]:
+        """Null where missing."""
         texts = {
             header: id_text(self._sheet, self._body, self._letter(header), labelled=False)
             for header in headers
@@ -99,8 +115,6 @@ class Table:
                     text.replace_strict(*alone["text", "problem"], default=None)
                 )
             values = own.select(pl.when(pl.col("reason").is_null()).then("value")).to_series()
-            if optional and problem.count() > 4 * values.count():
-                continue
             self.complain(problem.is_not_null(), header, problem)
             columns[header] = values
         return columns

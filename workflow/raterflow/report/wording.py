@@ -9,6 +9,8 @@ from typing import Any
 
 from raterflow.ratings.continuous.catalogue import MODELS
 from raterflow.ratings.ordinal.order import natural_order
+from raterflow.study.text import counted as counted
+from raterflow.study.text import listed as listed
 
 TREATMENTS = {
     "mixture": "a hedge between its two stages, with each rater's lean estimated",
@@ -125,17 +127,6 @@ def point_of(row: Mapping[str, Any]) -> float:
 
 def _unweighted(row: Mapping[str, Any]) -> bool:
     return bool(row.get("weights", "none") == "none")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[str], limit: int = 12) -> str:
-    shown = list(names)
-    if len(shown) > limit:
-        shown = [*shown[: limit - 1], f"{len(shown) - limit + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def naturally(names: Iterable[str]) -> list[str]:

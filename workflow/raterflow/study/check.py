@@ -14,7 +14,7 @@ from raterflow.reading.problems import at
 from raterflow.reading.sheet import place
 from raterflow.study.load import load_study
 from raterflow.study.schema import Study
-from raterflow.study.text import quote, some
+from raterflow.study.text import counted, quote, some
 
 _MOST_LISTED = 10
 
@@ -35,19 +35,19 @@ def _other_sections(inputs: Inputs, study: Study) -> Iterator[str]:
         from raterflow.trial.model import plan_fits
 
         fits = list(plan_fits(inputs.ratings.table, frames["patients"], study, study.trial))
-        yield f"\nTrial: {' to '.join(study.trial.visits)}; {_counted(len(fits), 'fit')} of effects"
+        yield f"\nTrial: {' to '.join(study.trial.visits)}; {counted(len(fits), 'fit')} of effects"
         for arm, count in frames["patients"]["arm"].value_counts().sort("arm").rows():
             role = " (the control)" * (arm == study.trial.control)
-            yield f"  {arm or 'No arm'}{role}: {_counted(count, 'patient')}"
+            yield f"  {arm or 'No arm'}{role}: {counted(count, 'patient')}"
     if "slides" in frames:
-        patients = _counted(frames["slides"]["patient"].n_unique(), "patient")
-        yield f"\nDELTA: {_counted(frames['slides'].height, 'slide')} of {patients}"
+        patients = counted(frames["slides"]["patient"].n_unique(), "patient")
+        yield f"\nDELTA: {counted(frames['slides'].height, 'slide')} of {patients}"
     if study.outcomes:
         features = frames["features"]
-        yield f"\nOutcomes: {_counted(features.height, 'patient')}"
-        yield f"  {_counted(features.width, 'feature')}: {some(features.columns)}"
+        yield f"\nOutcomes: {counted(features.height, 'patient')}"
+        yield f"  {counted(features.width, 'feature')}: {', '.join(features.columns)}"
         for name in study.outcomes.endpoints:
-            yield f"  {name}: {_counted(int(frames['follow_up']['event:' + name].sum()), 'event')}"
+            yield f"  {name}: {counted(int(frames['follow_up']['event:' + name].sum()), 'event')}"
         yield from (f"  {text}" for text in frames["unused"]["text"])
 
 
@@ -80,10 +80,6 @@ def describe_ratings(ratings: Ratings, study: Study) -> Iterator[str]:
         yield from _repairs(ratings.repairs)
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _scale(name: str, table: pl.DataFrame, study: Study) -> Iterator[str]:
     scale = study.ratings.scales[name]
     levels = (" < " if scale.type == "ordinal" else ", ").join(scale.levels)
@@ -104,19 +100,17 @@ def _scale(name: str, table: pl.DataFrame, study: Study) -> Iterator[str]:
 
 
 def _size(design: Design) -> str:
-    parts = [f"{_counted(design.ratings, 'rating')} of {_counted(design.items, 'item')}"]
+    parts = [f"{counted(design.ratings, 'rating')} of {counted(design.items, 'item')}"]
     if design.splits_patients:
-        parts.append(_counted(design.patients, "patient"))
+        parts.append(counted(design.patients, "patient"))
     if design.visits > 1:
-        parts.append(_counted(design.visits, "visit"))
+        parts.append(counted(design.visits, "visit"))
     if design.raters:
-        parts.append(_counted(design.raters, "reader"))
+        parts.append(counted(design.raters, "reader"))
     if design.reads:
-        parts.append(_counted(design.reads, "read"))
+        parts.append(counted(design.reads, "read"))
     if design.bridges:
-        parts.append(
-            f"{_counted(design.bridges, 'bridge')} ({design.bridges / design.ratings:.0%})"
-        )
+        parts.append(f"{counted(design.bridges, 'bridge')} ({design.bridges / design.ratings:.0%})")
     return ", ".join(parts)
 
 
@@ -124,8 +118,8 @@ def _conditions(readers: pl.DataFrame) -> Iterator[str]:
     if "condition" not in readers.columns:
         return
     for (name,), part in readers.sort("condition").group_by("condition", maintain_order=True):
-        items = _counted(part.select(ITEM).n_unique(), "item")
-        yield f"Condition {name}: {_counted(part.height, 'rating')} of {items}"
+        items = counted(part.select(ITEM).n_unique(), "item")
+        yield f"Condition {name}: {counted(part.height, 'rating')} of {items}"
 
 
 def _covariate(readers: pl.DataFrame, study: Study, name: str) -> str:

@@ -109,8 +109,9 @@ class Measures:
 
     def numbers(self, scale: str) -> list[float]:
         """What each level adds to a sum: its own number, or else its place from 0."""
-        with suppress(ValueError):
-            return [float(level) for level in self.levels[scale]]
+        if scale not in self.presets:
+            with suppress(ValueError):
+                return [float(level) for level in self.levels[scale]]
         return [float(place) for place in range(len(self.levels[scale]))]
 
     def limit(self, name: str, typed: str) -> float:

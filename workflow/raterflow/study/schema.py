@@ -109,7 +109,7 @@ class Scale(Settings):
     """The column of ratings in a long table. By default, the one with the scale's name."""
     levels: Texts = Field(default=(), max_length=MAX_LEVELS)
     """From lowest to highest."""
-    aliases: dict[str, str] = Field({})
+    aliases: dict[str, str] = Field(default={})
     """Labels as typed, and the level, bridge or number that each means."""
     missing: Texts = ()
     """Codes for a missing rating on this scale."""
@@ -250,7 +250,7 @@ class Source(Origin):
     sheet: str | None = None
     columns: Columns = Columns()
     """In place of the section's, where this table's headers differ."""
-    wide: Wide = Field({})
+    wide: Wide = Field(default={})
     """In place of the section's, where this table's headers differ."""
 
 
@@ -270,14 +270,14 @@ class RatingsSection(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark of continuous scales, where a number such as 1,250 leaves it open."""
     columns: Columns = Columns()
-    wide: Wide = Field({})
+    wide: Wide = Field(default={})
     """A wide table's columns of ratings, by header. A plain list names a rater with each."""
     scales: dict[str, Scale] = Field(min_length=1)
-    roles: dict[str, Role] = Field({})
+    roles: dict[str, Role] = Field(default={})
     """Raters who are a reference or a model. All others are readers."""
     missing: Texts = ()
     """Codes for a missing rating on every scale, beside blanks, NA, N/A, NE and a full stop."""
-    exclude: dict[str, Texts] = Field({})
+    exclude: dict[str, Texts] = Field(default={})
     """Rows to leave out: a column's header, and the values in it that mark them."""
     repeats: bool = False
     """If true, ratings that share all their ids are repeat reads, in no known order."""
@@ -289,7 +289,7 @@ class RatingsSection(Settings):
     """Treatments of bridges. The first gives the headline numbers."""
     random_replicates: int = Field(5, ge=1, le=50)
     priors: Priors = Priors()
-    covariates: Covariates = Field({})
+    covariates: Covariates = Field(default={})
     """By name. `age: numeric` is short for `age: {type: numeric}`."""
     rater_profiles: bool = True
     """Also fit each rater's own cut points and noise."""

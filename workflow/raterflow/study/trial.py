@@ -34,7 +34,7 @@ class Plan(Settings):
     """A stated inter-rater ICC on the latent scale, in place of a fit."""
     intra_icc: float | None = Field(None, gt=0, le=1)
     """With `icc`, and by default equal to it."""
-    shares: Shares = Field({})
+    shares: Shares = Field(default={})
     """With `icc`: how common each true stage is among those screened, lowest first."""
     bridge_rate: float = Field(0, ge=0, lt=1)
     """With `icc`: how often a reader hedges, in a stage that has two neighbours."""
@@ -73,8 +73,8 @@ class Plan(Settings):
             raise ValueError("give `control_response` and `treated_response`, or an `icc_width`")
         if self.control_response and self.control_response >= (self.treated_response or 0):
             raise ValueError("`treated_response` must be above `control_response`")
-        if self.icc_width and self.icc and self.icc > 0.99:
-            raise ValueError("an `icc_width` needs an `icc` of at most 0.99")
+        if self.icc_width and (self.intra_icc or self.icc or 0) > 0.99:
+            raise ValueError("an `icc_width` needs an `icc` and an `intra_icc` of at most 0.99")
         refuse_twins(self.shares, "`shares`")
         return self
 
@@ -120,11 +120,11 @@ class Delta(TableSource):
     """A patient responds with a DELTA below this."""
     percentile: float = Field(10, gt=0, lt=100)
     """Without a `threshold`, it is this percentile of the reference cohort's DELTA."""
-    reference: dict[str, Texts] = Field({}, max_length=1)
+    reference: dict[str, Texts] = Field(default={}, max_length=1)
     """That cohort, as a column and its values. By default, all patients."""
     groups: Texts = ()
     """Columns that sort patients into groups, such as those who progressed."""
-    markers: dict[str, Marker] = Field({})
+    markers: dict[str, Marker] = Field(default={})
     """Columns of other measurements at each visit."""
 
     @model_validator(mode="after")
@@ -146,17 +146,17 @@ class TrialSection(Settings):
     """The arm that the others are compared with."""
     patients: TableSource | None = None
     """The table of arms and covariates. By default they are beside the ratings or fractions."""
-    covariates: dict[str, Literal["numeric", "categorical"]] = Field({})
+    covariates: dict[str, Literal["numeric", "categorical"]] = Field(default={})
     """Columns of what was known of each patient before randomisation."""
     scales: Texts | None = None
     """Those on which to model the treatment effect. By default, every ordinal one."""
     better: Literal["lower", "higher"] = "lower"
     bridges: Resolution = "up"
     """How rules take a bridge, or a panel's tie."""
-    sums: dict[str, Annotated[Texts, Field(min_length=2)]] = Field({})
+    sums: dict[str, Annotated[Texts, Field(min_length=2)]] = Field(default={})
     """Totals of scales, for rules to name."""
     eligible: Rule | None = None
-    responses: Rules = Field({})
+    responses: Rules = Field(default={})
     """By name. By default, improvement by a stage on each modelled scale."""
     plan: Plan | None = None
     delta: Delta | None = None

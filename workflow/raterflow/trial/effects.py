@@ -61,7 +61,7 @@ class _Effects:
             chances = {
                 arm: ndtr(sign * (room - mean[:, None]) / self._spread[:, None]) @ weight
                 for arm, mean in means.items()
-                if len(weight)
+                if np.isfinite(room).any()
             }
             found |= {(visit, arm, "", "improving"): chance for arm, chance in chances.items()}
             for arm in [arm for arm in means if arm != control and control in means]:

@@ -25,8 +25,9 @@ class Endpoints:
         rules = {("response", name): rule for name, rule in responses_of(study, trial).items()}
         rules = ({("eligibility", "eligible"): trial.eligible} if trial.eligible else {}) | rules
         # The way matters only where there is a bridge, or a panel that can tie.
-        is_even = pl.len().over("scale", "patient", "visit") % 2 == 0
-        matters = table.select((IS_BRIDGE | is_even).any()).item()
+        can_tie = pl.len().over("scale", "patient", "visit") > 1
+        matters = table.select((IS_BRIDGE | can_tie).any()).item()
+        self._readers = table.filter(role="reader")["rater"].n_unique()
         self._verdicts: dict[tuple[str, str, str], pl.DataFrame] = {}
         for bridges in dict.fromkeys([trial.bridges, *get_args(Resolution) * matters]):
             scores = scores_of(table, study, trial, bridges)
@@ -41,6 +42,18 @@ class Endpoints:
             for (kind, name, bridges), found in self._verdicts.items()
             if kind == "response" and bridges == self._trial.bridges
         }
+
+    def notes(self) -> Iterator[str]:
+        for (_, name, bridges), found in self._verdicts.items():
+            if bridges != self._trial.bridges:
+                continue
+            if PANEL not in found["role"]:
+                yield (
+                    f"The panel has no result for “{name}”: no patient has readers' scores on all "
+                    "the scales and visits that it names."
+                )
+            elif self._readers > 1 and "reader" not in found["role"]:
+                yield f"Only the panel has a result for “{name}”: no reader gave all its scores."
 
     def responder_rows(self) -> Iterator[Row]:
         arms, level = arms_of(self._patients, self._trial), self._study.interval
@@ -71,8 +84,8 @@ class Endpoints:
             readers = found.filter(role="reader")
             shared = readers.filter(pl.len().over("patient") > 1)
             split = shared.group_by("patient").agg(pl.n_unique("meets")).filter(meets=2)
-            keys = {"kind": kind, "rule": name, "bridges": bridges, "disputed": split.height}
-            for row in _agreement(readers, self._study.interval) if shared.height else []:
+            keys = {"kind": kind, "rule": name, "bridges": bridges}
+            for row in _agreement(shared, self._study.interval) if shared.height else []:
                 yield row | keys | {"disputed": None if row["rater"] else split.height}
 
     def patient_rows(self) -> Iterator[Row]:

@@ -25,21 +25,27 @@ MOST_ARMS = 12
 
 def read_trial(study: Study, trial: TrialSection, ratings: pl.DataFrame) -> dict[str, pl.DataFrame]:
     problems, frames = Problems("The trial's data"), {}
-    rated = ratings.select("scale", "patient", "visit").unique().sort(pl.all())
-    seen = [with_visit_numbers(rated, trial)] if trial.arm else []
+    rated = ratings.select("scale", "patient", "visit", "role").unique().sort(pl.all())
+    seen = [with_visit_numbers(rated.with_columns(may_lack_arm=False), trial)] if trial.arm else []
     if trial.arm:
         _check_visits(rated, trial, problems)
     if trial.delta:
         slides = read_slides(trial.delta, trial, problems)
         slides = slides.with_columns(_spelt_like(slides["patient"], rated["patient"]))
         frames["slides"] = slides
-        seen.append(with_visit_numbers(slides.select("patient", "visit", scale=None), trial))
+        outside = pl.col("is_reference") & bool(trial.delta.reference)
+        own = slides.select(
+            "patient", "visit", scale=None, may_lack_arm=outside.any().over("patient")
+        )
+        seen.append(with_visit_numbers(own, trial))
     problems.raise_any()
     if trial.arm:
         everyone = pl.concat(seen, how="diagonal_relaxed")
         frames["patients"] = patients = _patients(study, trial, everyone["patient"], problems)
         problems.raise_any()
-        _check_follow_up(everyone.join(patients, on="patient", how="left"), study, trial, problems)
+        _check_follow_up(
+            everyone.join(patients, on="patient", how="full", coalesce=True), study, trial, problems
+        )
         _check_covariates(patients, trial, problems)
     problems.raise_any()
     return frames
@@ -47,7 +53,7 @@ def read_trial(study: Study, trial: TrialSection, ratings: pl.DataFrame) -> dict
 
 def with_visit_numbers(frame: pl.DataFrame, trial: TrialSection) -> pl.DataFrame:
     """With each row's place in the trial's visits as `when`."""
-    named = matches(frame["visit"].unique(), trial.visits)
+    named = matches(frame["visit"].drop_nulls().unique(), trial.visits)
     places = {typed: trial.visits.index(name) for typed, name in named.items()}
     return frame.with_columns(
         when=pl.col("visit").replace_strict(places, default=None, return_dtype=pl.Int64)
@@ -145,7 +151,11 @@ def _check_follow_up(
     seen: pl.DataFrame, study: Study, trial: TrialSection, problems: Problems
 ) -> None:
     arms, later = arms_of(seen, trial), seen.filter(pl.col("when") > 0)
-    if len(strays := later.filter(pl.col("arm").is_null())["patient"].unique().sort()):
+    if len(
+        strays := later.filter(pl.col("arm").is_null(), ~pl.col("may_lack_arm"))["patient"]
+        .unique()
+        .sort()
+    ):
         problems.add(
             "arms",
             f"These patients were followed up, but have no arm: {some(map(quote, strays))}. Give "
@@ -160,9 +170,8 @@ def _check_follow_up(
     if trial.control not in arms:
         problems.add(
             "arms",
-            f"`trial.control` is {quote(trial.control or '')}, which is not among the arms of the "
-            f"patients who were assessed ({some(map(quote, arms))})."
-            + suggestion(trial.control or "", arms),
+            f"`trial.control` is {quote(trial.control or '')}, which is not among the arms "
+            f"({some(map(quote, arms))})." + suggestion(trial.control or "", arms),
         )
     elif not 1 < len(arms) <= MOST_ARMS:
         text = (
@@ -171,7 +180,13 @@ def _check_follow_up(
         problems.add("arms", text)
         return
     last = seen.filter(when=len(trial.visits) - 1)
-    needed = {f"rating of {s}": pl.col("scale") == s for s in trial.modelled(study.measures)}
+    by_readers = seen.filter(role="reader")["scale"]
+    needed = {
+        f"rating of {scale}": (pl.col("scale") == scale) & (pl.col("role") == "reader")
+        for scale in trial.modelled(study.measures)
+        if scale in by_readers
+    }
+    needed = needed or ({"rating": pl.col("scale").is_not_null()} if study.measures.levels else {})
     needed |= {"slide": pl.col("scale").is_null()} if trial.delta else {}
     for arm in arms:
         if lacking := [

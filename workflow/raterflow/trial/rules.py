@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from raterflow.ratings.ordinal.covariates import reference_first
 from raterflow.ratings.ordinal.order import occasion_order
 from raterflow.ratings.recode import recode
 from raterflow.study.rules import Clause, Condition, Measures, Rule
@@ -30,6 +31,10 @@ def scores_of(table: pl.DataFrame, study: Study, trial: TrialSection, bridges: s
     ratings = with_visit_numbers(table.filter(pl.col("scale").is_in(study.measures.levels)), trial)
     reads = pl.Enum(sorted(ratings["read"].unique(), key=occasion_order))
     read = pl.col("read").cast(reads).to_physical()
+    if "condition" in ratings.columns:
+        order = reference_first(ratings["condition"], study.ratings.compare.reference)
+        condition = pl.col("condition").cast(pl.Enum(order)).to_physical()
+        ratings = ratings.filter(condition == condition.min().over("scale", "when", *_WHO))
     first = ratings.filter(read == read.min().over("scale", "when", *_WHO))
     staged = pl.col("low").is_not_null()
     resolved = pl.concat(

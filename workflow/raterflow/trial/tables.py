@@ -36,6 +36,7 @@ def trial_tables(
         responses = endpoints.panel_responses()
         parts += _effects(table, patients, fitted, study, trial)
         parts += {
+            "trial_notes": [{"topic": "endpoints", "text": text} for text in endpoints.notes()],
             "follow_up": _follow_up_rows(table, patients, trial),
             "responders": endpoints.responder_rows(),
             "eligibility": endpoints.eligibility_rows(),
@@ -73,16 +74,21 @@ def _effects(
             yield "treatment_effect", effect_rows(replicates, arms, trial, study.interval)
     notes: dict[str, None] = {}
     for own in recoded.values():
-        if not own.can_be_fitted:
-            notes[f"Every later rating of {own.scale} is the same, so no effect is modelled."] = (
-                None
-            )
+        if own.after.is_empty():
+            notes[f"No reader's rating of {own.scale} after baseline is left to model."] = None
+        elif not own.can_be_fitted:
+            notes[f"Every later rating of {own.scale} is the same, so it has no effect."] = None
         lacking = own.after.join(own.before, on="patient", how="anti")["patient"].n_unique()
         if lacking and own.method != "drop":
             text = (
                 f"Patients with no baseline {own.scale}, given the mean in the model: {lacking:,}."
             )
             notes[text] = None
+    if "condition" in table.columns:
+        text = "Effects pool the conditions. Rules take a reader's score under the reference."
+        notes[text] = None
+    for own_fit in (t for t in fitted if t.variant == TRIAL and not t.converged):
+        notes[f"The effect on {own_fit.scale} under “{own_fit.method}” did not converge."] = None
     yield "trial_notes", [{"topic": "effect", "text": text} for text in notes]
 
 

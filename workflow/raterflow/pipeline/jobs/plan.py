@@ -7,13 +7,14 @@ from raterflow import files
 from raterflow.errors import UserError
 from raterflow.inputs import read_inputs
 from raterflow.pipeline import fits, usage
-from raterflow.pipeline.console import counted, say
+from raterflow.pipeline.console import say
 from raterflow.pipeline.frames import write_tables
 from raterflow.pipeline.layout import RunFolder
 from raterflow.pipeline.provenance import input_hashes
 from raterflow.pipeline.request import Request
 from raterflow.ratings.families import family_of, needs, plan_fits
 from raterflow.ratings.ordinal.plan import PlannedFit
+from raterflow.study.text import counted
 
 
 def main(folder: Path) -> None:

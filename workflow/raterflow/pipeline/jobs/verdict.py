@@ -4,8 +4,9 @@ from pathlib import Path
 
 from raterflow import files
 from raterflow.errors import UserError
-from raterflow.pipeline.console import counted, shown
+from raterflow.pipeline.console import shown
 from raterflow.pipeline.layout import RunFolder
+from raterflow.study.text import counted
 
 
 def main(folder: Path) -> None:

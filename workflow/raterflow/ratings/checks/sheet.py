@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from raterflow.study import text
 from raterflow.study.schema import Scale
 
 Ints = NDArray[np.int64]
@@ -117,5 +118,4 @@ def upper_tail(z: float) -> float:
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = list(names[:_NAMED]) + [f"{len(names) - _NAMED:,} more"] * (len(names) > _NAMED)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return text.listed(names, _NAMED + 1)

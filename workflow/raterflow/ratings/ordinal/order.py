@@ -4,6 +4,7 @@ import re
 
 # Alphabetical order would put each of these after its usual counterpart.
 FIRST = {"before", "pre", "test", "initial", "original", "screening", "glass", "unaided", "without"}
+FIRST |= {"baseline"}
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:

@@ -1,5 +1,6 @@
 """DELTA scores, their responders, and their comparisons."""
 
+import math
 from collections.abc import Iterator
 
 import polars as pl
@@ -19,7 +20,7 @@ from raterflow.report.chapters.chapter import (
     shown,
 )
 from raterflow.report.table import Row, Table, heading
-from raterflow.report.wording import counted, percent, precise
+from raterflow.report.wording import counted, decimal, percent
 from raterflow.study.schema import Study
 from raterflow.study.trial import Delta, TrialSection
 from raterflow.trial.rules import PANEL
@@ -32,7 +33,7 @@ def chapter(tables: Tables, study: Study) -> Chapter:
     assert trial
     delta = trial.delta
     assert delta
-    scores, groups = tables["delta"]["delta"], tables["delta_groups"]
+    scores, groups = in_trial(tables, study)["delta"], tables["delta_groups"]
     chosen = tables["delta_responders"].filter("chosen")
     claims = [
         f"{percent(row['rate'])} of patients respond on {row['arm']}, against "
@@ -42,7 +43,7 @@ def chapter(tables: Tables, study: Study) -> Chapter:
     verdict = f"By DELTA, {'; '.join(claims)}."
     if not claims:
         verdict = (
-            f"The median DELTA is {precise(tables['delta'].select(pl.median('delta')).item())}."
+            f"The median DELTA is {_score(tables['delta'].select(pl.median('delta')).item())}."
         )
     lacking = scores.null_count()
     scored = f"{scores.count():,} of {counted(len(scores), 'patient')} have a score."
@@ -85,6 +86,12 @@ def chapter(tables: Tables, study: Study) -> Chapter:
     )
 
 
+def in_trial(tables: Tables, study: Study) -> pl.DataFrame:
+    """The rows of `delta` but those of an outside reference cohort, and of the only screened."""
+    has_arms = study.trial and study.trial.arm
+    return tables["delta"].filter(pl.col("arm") != "") if has_arms else tables["delta"]
+
+
 def beside_readers(tables: Tables, trial: TrialSection) -> dict[str, pl.DataFrame]:
     """Responder rates by arm: DELTA's, and the panel's under each rule."""
     rates = {"DELTA": tables["delta_responders"].filter("chosen")}
@@ -96,18 +103,23 @@ def beside_readers(tables: Tables, trial: TrialSection) -> dict[str, pl.DataFram
     return {name: own for name, own in rates.items() if own.height}
 
 
+def _score(value: float | None) -> str:
+    """DELTA is the square of a shift, and so is often tiny: it keeps two digits of its own."""
+    return decimal(value, min(6, max(3, 1 - math.floor(math.log10(abs(value or 1))))))
+
+
 def _threshold(limit: float, trial: TrialSection, delta: Delta) -> str:
     side, end = ("below", "lowest") if trial.better == "lower" else ("above", "highest")
     cohort = next((wording.listed(values) for values in delta.reference.values()), "all patients")
-    source = f", which marks off the {end} {delta.percentile:g}% in {cohort}"
-    return f"A responder has a DELTA {side} {precise(limit)}{source * (delta.threshold is None)}."
+    source = f": the {delta.percentile:g}% quantile from the {end} score in {cohort}"
+    return f"A responder has a DELTA {side} {_score(limit)}{source * (delta.threshold is None)}."
 
 
 def _findings(groups: pl.DataFrame) -> Iterator[tuple[str, str]]:
     for row in groups.filter(within="").to_dicts():
         yield "Groups", (
-            f"By {row['by'].split(': ', 1)[-1]}, the median DELTA is {precise(row['median'])} for "
-            f"{row['group']} and {precise(row['versus_median'])} for {row['versus']} "
+            f"By {row['by'].split(': ', 1)[-1]}, the median DELTA is {_score(row['median'])} for "
+            f"{row['group']} and {_score(row['versus_median'])} for {row['versus']} "
             f"({p_is(row['p'])})."
         )  # fmt: skip
 
@@ -134,7 +146,7 @@ def _groups(groups: pl.DataFrame, title: str) -> Table:
     for row in groups.to_dicts():
         cells = [row["by"], row["within"], f"{row['group']} ({row['patients']:,})"]
         cells += [f"{row['versus']} ({row['versus_patients']:,})"]
-        cells += [precise(row["median"]), precise(row["versus_median"])]
+        cells += [_score(row["median"]), _score(row["versus_median"])]
         rows.append(Row([*cells, percent(row["probability_lower"]), p_value(row["p"])]))
     columns = ["By", "Within", "Group", "Against", "Median", "Against", "Lower", "p"]
     note = (

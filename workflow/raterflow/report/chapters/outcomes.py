@@ -51,6 +51,10 @@ def chapter(tables: Tables, study: Study) -> Chapter:
             shown(_contests(contests, name, interval)),
             Block("figures", f"survival-{number}"),
         ]
+    findings = findings[:MOST_FINDINGS]
+    if not section.features:
+        advice = "Every column of numbers was taken as a feature. Check that none is an outcome."
+        findings.append(("Features", advice))
     methods = sentences(
         "After Taylor-Weiner et al. (2021), each feature was related to each endpoint by a Cox "
         "model (Efron's ties), among the patients who had it, and tested by the likelihood ratio.",
@@ -67,7 +71,7 @@ def chapter(tables: Tables, study: Study) -> Chapter:
         "outcomes",
         "Clinical outcomes",
         sentences(*verdicts),
-        findings[:MOST_FINDINGS],
+        findings,
         blocks,
         methods,
     )
@@ -83,7 +87,10 @@ def _verdict(name: str, clusters: pl.DataFrame) -> str:
 
 
 def _hazard_ratio(fit: Record) -> str:
-    return "" if fit["reason"] else f"{decimal(fit['hazard_ratio'])} ({span(fit)})"
+    def show(ratio: float) -> str:
+        return "<0.01" if ratio < 0.005 else ">1,000" if ratio > 1000 else decimal(ratio)
+
+    return "" if fit["reason"] else f"{show(fit['hazard_ratio'])} ({span(fit, show)})"
 
 
 def _c_index(row: Record, point: str = "c_index", prefix: str = "c_") -> str:
@@ -94,8 +101,8 @@ def _findings(fits: pl.DataFrame, clusters: pl.DataFrame, contests: pl.DataFrame
     for cluster in clusters.filter(pl.col("q") < FALSE_DISCOVERY_RATE).head(1).to_dicts():
         fit = fits.filter(feature=cluster["leading"]).row(0, named=True)
         yield sentences(
-            f"The strongest cluster is led by {fit['feature']}, with a hazard ratio of "
-            f"{_hazard_ratio(fit)} for one SD, and a c-index of {_c_index(fit)}.",
+            f"The strongest cluster is led by {fit['feature']}, with a c-index of {_c_index(fit)}.",
+            not fit["reason"] and f"Its hazard ratio for one SD is {_hazard_ratio(fit)}.",
             (fit["p_proportional"] or 1) < 0.05
             and f"That ratio changes with time ({p_is(fit['p_proportional'])}), and is an average.",
         )
@@ -132,7 +139,7 @@ def _clusters(clusters: pl.DataFrame, fits: pl.DataFrame, name: str, interval: s
 def _features(fits: pl.DataFrame, name: str, interval: str) -> Table:
     rows = []
     for (reason,), own in fits.group_by("reason", maintain_order=True):
-        rows += [heading(f"No model: {reason}")] if reason else []
+        rows += [heading(f"No hazard ratio: {reason}")] if reason else []
         rows += [
             Row(
                 [fit["feature"], fit["patients"], fit["events"], _hazard_ratio(fit), _c_index(fit)]

@@ -127,11 +127,13 @@ def _by_baseline(panels: pl.DataFrame) -> Iterator[Row | Record]:
 
 
 def _needs(panels: pl.DataFrame, best: Record | None, plan: Plan, study: Study) -> Table:
+    has_range = not plan.icc or (plan.intra_icc or 0) > plan.icc
+
     def row(own: Record) -> Row:
         shares = ("response_without_change", "control_response", "treated_response", "dilution")
         cells: list[Cell] = [PANELS[own["panel"]], *(percent(max(0, own[name])) for name in shares)]
         ends = f"{_count(own['needed_lower'])} to {_count(own['needed_upper'])}"
-        cells += [_count(own["patients_needed"]), ends if own["baseline"] else ""]
+        cells += [_count(own["patients_needed"]), ends if own["baseline"] and has_range else ""]
         return Row(cells, "headline" if own == best else "body")
 
     return Table(

@@ -36,7 +36,9 @@ def chapter(tables: Tables, study: Study) -> Chapter:
     trial = study.trial
     assert trial
     interval = f"{wording.level(study.interval)} interval"
-    leading = leading_effects(tables, study).filter(visit=trial.visits[-1], quantity="improving")
+    last = leading_effects(tables, study).filter(visit=trial.visits[-1])
+    order = pl.col("scale").cast(pl.Enum(trial.modelled(study.measures)))
+    leading = last.filter(quantity="improving").sort(order, maintain_order=True)
     contrasts = leading.filter(pl.col("versus") != "").to_dicts()
     effects = [("Effect", _effect_sentence(row, leading, interval)) for row in contrasts]
     responders = tables["responders"].filter(bridges=trial.bridges)
@@ -46,7 +48,7 @@ def chapter(tables: Tables, study: Study) -> Chapter:
     return Chapter(
         "trial",
         "The trial",
-        _verdict(contrasts, tables, study, trial),
+        _verdict(last.filter(quantity="latent"), tables, study, trial),
         [
             *effects[:MOST_FINDINGS],
             *list(_responder_findings(responders))[:MOST_FINDINGS],
@@ -54,13 +56,14 @@ def chapter(tables: Tables, study: Study) -> Chapter:
         ],
         [
             shown(_follow_up(tables["follow_up"], trial)),
-            Block("heading", "The treatment's effect") if contrasts else notes([]),
+            Block("heading", "The treatment's effect"),
             Block("figures", "effects"),
             shown(_effects(tables["treatment_effect"].filter(visit=trial.visits[-1]), interval)),
             folded(_by_visit(leading_effects(tables, study), trial, interval)),
             notes(tables["trial_notes"].filter(topic="effect")["text"]),
             Block("heading", "Endpoints"),
             notes(f"{name}: {text}." for name, text in rules.items()),
+            notes(tables["trial_notes"].filter(topic="endpoints")["text"]),
             Block("figures", "responders"),
             shown(_responders(responders, trial, interval)),
             folded(_by_way(tables["responders"], interval)),
@@ -90,14 +93,17 @@ def who(row: Record) -> str:
     return str(roles.get(row["role"], f"{row['rater'] or 'Unnamed'} ({row['role']})"))
 
 
-def _verdict(contrasts: list[Record], tables: Tables, study: Study, trial: TrialSection) -> str:
-    if not contrasts:
-        failed = tables["diagnostics"].filter(variant="trial", converged=False).height
-        return "The treatment's effect " + ("did not converge." if failed else "was not modelled.")
-    scale = contrasts[0]["scale"]
+def _verdict(latent: pl.DataFrame, tables: Tables, study: Study, trial: TrialSection) -> str:
+    """On the first scale that readers rated. If it has no effect, no other takes its place."""
+    rated = [s for s in trial.modelled(study.measures) if s in tables["follow_up"]["scale"]]
+    if not rated:
+        return "No treatment effect was modelled."
+    if (scale := rated[0]) not in latent["scale"]:
+        return f"There is no estimate of the effect on {scale}. The results say why."
     found: dict[str, list[str]] = {}
-    for row in (row for row in contrasts if row["scale"] == scale):
-        side = "better than" if row["lower"] > 0 else "worse than" if row["upper"] < 0 else ""
+    below, above = ("better than", "worse than")[:: 1 if trial.better == "lower" else -1]
+    for row in latent.filter(scale=scale).to_dicts():
+        side = below if row["upper"] < 0 else above if row["lower"] > 0 else ""
         found.setdefault(side or "not clearly different from", []).append(row["arm"])
     claims = [
         f"{wording.listed(arms)} {'is' if len(arms) == 1 else 'are'} {side} {trial.control}"
@@ -285,7 +291,7 @@ def _agreement(frame: pl.DataFrame, interval: str) -> Table:
 
 def _methods(tables: Tables, study: Study, trial: TrialSection, interval: str) -> str:
     methods = tables["treatment_effect"]["method"].unique(maintain_order=True).to_list()
-    bridged = [method for method in methods if method != "plain"]
+    bridged = list(study.ratings.methods) if set(methods) - {"plain"} else []
     adjusted = wording.listed(["the readers' mean baseline stage", *trial.covariates])
     return sentences(
         methods

@@ -1,7 +1,7 @@
 """The table of slides.
 
-`slides` has `patient`, `visit` as the study spells it, a list of `fractions`, `is_reference`, and
-`group:NAME` and `marker:NAME` for each of those columns.
+`slides` has `patient`, `visit` as the study spells it, a list of `fractions`, `is_reference`, the
+table's number of `rows_excluded`, and `group:NAME` and `marker:NAME` for each of those columns.
 """
 
 import polars as pl
@@ -27,6 +27,7 @@ def read_slides(delta: Delta, trial: TrialSection, problems: Problems) -> pl.Dat
             "patient": table.patients(),
             "visit": table.among(delta.visit, trial.visits, "trial.visits"),
             "slide": table.categories(delta.slide) if delta.slide else None,
+            "rows_excluded": table.excluded,
             "is_reference": _is_reference(table, delta, problems),
         }
         | {GROUP + header: table.categories(header) for header in delta.groups}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 import polars as pl
 
+from raterflow.ratings.ordinal.fitting.arrays import Floats
 from raterflow.ratings.ordinal.summary.posterior import Row
 from raterflow.study.schema import Study
 from raterflow.study.trial import Delta, TrialSection
@@ -14,6 +15,7 @@ from raterflow.trial.reading import arms_of
 
 SWEPT_PERCENTILES = np.arange(2.5, 51, 2.5)
 FEW_IN_REFERENCE = 30
+NO_ARM = "no arm"
 
 
 def delta_parts(
@@ -34,10 +36,14 @@ def delta_parts(
     everyone = everyone.with_columns(pl.col("arm").fill_null("")).sort("patient")
     visits, level = scores.by_visit(slides, delta), study.interval
     each = scores.by_patient(visits, everyone, trial)
-    scored = each.drop_nulls("delta")
+    # Neither a reference cohort from elsewhere nor a patient who was only screened is in the trial.
+    is_outside = pl.lit(bool(arms)) & (pl.col("arm") == "")
+    only_screened = is_outside & pl.col("delta").is_null()
+    each = each.with_columns(reason=pl.when(only_screened).then(pl.lit(NO_ARM)).otherwise("reason"))
+    scored = each.filter(~is_outside).drop_nulls("delta")
     # DELTA rises with the stages, so where higher is better, responders are at its top.
     sign = 1 if trial.better == "lower" else -1
-    reference = sign * scored.filter("is_reference")["delta"].to_numpy()
+    reference = sign * each.filter("is_reference")["delta"].drop_nulls().to_numpy()
     threshold = delta.threshold
     if threshold is None and len(reference):
         threshold = sign * float(np.percentile(reference, delta.percentile))
@@ -63,7 +69,12 @@ def delta_parts(
         "delta_members",
         [{"by": by} | row for by, own in members.items() for row in own.to_dicts()],
     )
-    notes = _notes(each, visits, members, len(reference), delta)
+    notes = [
+        *_notes(each, scored, visits, members),
+        *_threshold_notes(threshold, reference, sign, delta),
+    ]
+    if excluded := max(slides["rows_excluded"], default=0):
+        notes.append(f"Rows left out by `exclude`: {excluded:,}.")
     yield "trial_notes", [{"topic": "delta", "text": text} for text in notes]
 
 
@@ -73,12 +84,27 @@ def _stage_rows(visits: pl.DataFrame, delta: Delta) -> Iterator[Row]:
             yield row | {"stage": stage, "fraction": fraction}
 
 
+def _threshold_notes(
+    threshold: float | None, reference: Floats, sign: int, delta: Delta
+) -> Iterator[str]:
+    if threshold is None:
+        yield "Nobody in the reference cohort has a DELTA, so there is no threshold."
+        return
+    if sign * threshold > 0:
+        yield "The threshold is on the worse side of zero, so some who worsened are responders."
+    if delta.threshold is None:
+        beyond = np.mean(reference < sign * threshold)
+        if len(reference) < FEW_IN_REFERENCE:
+            yield f"The reference cohort has {len(reference)} scores, too few for a firm threshold."
+        elif abs(100 * beyond - delta.percentile) > 100 / len(reference) + 1:
+            yield f"Because of equal scores, only {beyond:.0%} of the reference cohort respond."
+
+
 def _notes(
     each: pl.DataFrame,
+    scored: pl.DataFrame,
     visits: pl.DataFrame,
     members: Mapping[str, pl.DataFrame],
-    in_reference: int,
-    delta: Delta,
 ) -> Iterator[str]:
     advice = {
         scores.NO_FIBROSIS: " DELTA is undefined without fibrosis.",
@@ -90,8 +116,6 @@ def _notes(
         yield f"Patients with {reason}, and so no DELTA: {count:,}.{more}"
     if spare := visits.filter(pl.col("reason").is_null())["left_out"].sum():
         yield f"Unusable slides left out of a visit that has a usable one: {spare:,}."
-    if delta.threshold is None and in_reference < FEW_IN_REFERENCE:
-        yield f"The reference cohort has only {in_reference} scores, too few for a firm threshold."
     for by, own in members.items():
-        if outside := each.drop_nulls("delta").join(own, on="patient", how="anti").height:
+        if outside := scored.join(own, on="patient", how="anti").height:
             yield f"Patients with a DELTA but no value for “{by}”: {outside:,}."

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats
+from raterflow.ratings.ordinal.fitting.variances import explained
 from raterflow.ratings.ordinal.summary.stored import StoredFit
 from raterflow.ratings.simulate import hedged
 from raterflow.study.trial import Plan
@@ -75,7 +76,9 @@ def fitted(fit: StoredFit, count: int) -> list[Readers]:
     def variance(name: str) -> Floats:
         return fit.draws(f"var_{name}")[some] if f"var_{name}" in fit.posterior else np.zeros(count)
 
-    unit = np.sqrt(variance("cases") + variance("covariates"))
+    effect = fit.draws("score_effect")[some] if model.covariates.count else np.zeros((count, 0))
+    of_item, of_cell, of_read = explained(model, effect * model.covariates.scale)
+    unit = np.sqrt(variance("cases") + of_item)
     cuts = (fit.draws("cut") - fit.draws("rater_effect").mean(axis=1, keepdims=True))[some]
     edges = (cuts if fit.plan.method == "expanded" else cuts.repeat(2, axis=1)) / unit[:, None]
     rate = np.zeros((count, model.slots, edges.shape[1] // 2))
@@ -83,8 +86,14 @@ def fitted(fit: StoredFit, count: int) -> list[Readers]:
     if model.has_rates:
         rate[:, model.lean_slots] = fit.draws("rate")[some]
         lean[:, model.lean_slots] = fit.draws("lean")[some]
-    severity, view, drift = (np.sqrt(variance(n)) / unit for n in ("rater", "item_rater", "drift"))
+    variances = [
+        variance("rater"),
+        variance("item_rater") + of_cell,
+        variance("drift"),
+        1 + of_read,
+    ]
+    severity, view, drift, noise = np.sqrt(variances) / unit
     return [
-        Readers(edges[n], severity[n], view[n], drift[n], 1 / unit[n], rate[n], lean[n])
+        Readers(edges[n], severity[n], view[n], drift[n], noise[n], rate[n], lean[n])
         for n in range(count)
     ]

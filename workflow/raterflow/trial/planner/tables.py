@@ -60,7 +60,11 @@ def design_rates(
         size = int(ELIGIBLE_IN_POOL / max(share, ELIGIBLE_IN_POOL / LARGEST_POOL))
         for design, rates in pool_rates(readers, question, ways, size, rng):
             found[design].append(rates)
-    return {design: np.array(rows) for design, rows in found.items()}
+    pools = {design: np.array(rows) for design, rows in found.items()}
+    if any(readers.severity_sd or readers is not sets[0] for readers in sets):
+        return pools
+    # All the sets are alike, so only the chance of the pools would tell them apart.
+    return {design: each.mean(axis=0, keepdims=True) for design, each in pools.items()}
 
 
 def _readers(
@@ -80,7 +84,7 @@ def _readers(
             f"There is no plan, as no item of {scale} was rated by two readers, and so nothing is "
             "known of panels. State an `icc` in `trial.plan`."
         ]
-    if chosen.method not in KEEP_BRIDGES:
+    if chosen.method not in KEEP_BRIDGES and not model.has_rates:
         notes.append(
             "The plans' readers give no bridges, as no `mixture` or `expanded` was fitted."
         )

@@ -9,21 +9,24 @@ from raterflow.ratings.ordinal.fitting.model import Model
 from raterflow.ratings.ordinal.fitting.program import vector
 
 
+def explained(model: Model, effect: Floats) -> list[Floats]:
+    """Covariates' variance: between items, between an item's raters, and between re-reads."""
+    total, in_item, in_cell = (
+        np.einsum("di,ij,dj->d", effect, scatter, effect) for scatter in model.covariate_scatter
+    )
+    # Where every item has every rater or read, its ratings differ more than any two do.
+    in_item = np.minimum(in_item, total)
+    in_cell = np.minimum(in_cell, in_item)
+    return [total - in_item, in_item - in_cell, in_cell]
+
+
 class Variances:
     def __init__(self, model: Model, draws: pl.DataFrame) -> None:
         self._model, self._draws = model, draws
         self._cases, self._item_rater, self._drift = (
             draws[f"var_{name}"].to_numpy() for name in ("cases", "item_rater", "drift")
         )
-        effect = vector(draws, "effect")
-        total, in_item, in_cell = (
-            np.einsum("di,ij,dj->d", effect, scatter, effect) for scatter in model.covariate_scatter
-        )
-        # Where every item has every rater or read, its ratings differ more than any two do.
-        in_item = np.minimum(in_item, total)
-        in_cell = np.minimum(in_cell, in_item)
-        self.explained = [total - in_item, in_item - in_cell, in_cell]
-        """By covariates: between items, between an item's raters, and between re-reads."""
+        self.explained = explained(model, vector(draws, "effect"))
 
     def components(self) -> dict[str, Floats]:
         """Each variance and its share of the total."""
