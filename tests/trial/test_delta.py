@@ -84,6 +84,7 @@ def test_percentages_areas_and_decimal_commas_give_the_same_scores(tmp_path):
         return "\n".join(lines), HEADER.replace(",", separator)
 
     for slides, options in [
+        ((SLIDES + "* Scanned twice,,,,,,", HEADER), {}),
         (written(lambda x: f"{100 * x:g}%"), {}),
         (written(lambda x: f"{x:.3f}".replace(".", ","), ";"), {}),
         (written(lambda x: f"{370 * x}"), {"rescale": True}),

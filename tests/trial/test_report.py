@@ -81,7 +81,8 @@ def test_users_names_stay_text_in_a_trials_chapter_and_figures(tmp_path, executa
     study = Study(tmp_path, bundle.ROOT)
     study.file.write_text(settings.model_dump_json(exclude_unset=True))
     study.run("--cores", "2").succeeded()
-    assert "<script" not in (page := study.output / "report.html").read_text()
+    page = study.output / "report.html"
+    assert "<script" not in page.read_text()
     answer = text_of(page, "answer")
     assert f"{HOSTILE[0]} is better than _$x^{{$" in answer
     assert "biopsy sampling error" in answer

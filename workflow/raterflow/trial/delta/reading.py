@@ -19,6 +19,8 @@ def read_slides(delta: Delta, trial: TrialSection, problems: Problems) -> pl.Dat
     ids = [delta.visit, *filter(None, [delta.slide]), *delta.reference]
     wanted = [*ids, *delta.fractions, *delta.groups, *delta.markers]
     table = Table(delta, "trial.delta", wanted, problems)
+    # A footnote stands in the column of patients, and nowhere else.
+    table.keep(pl.any_horizontal(table.text(header).is_not_null() for header in wanted))
     numbers = table.numbers([*delta.fractions, *delta.markers])
     for header in delta.fractions:
         table.complain(numbers[header] < 0, header, "a fraction cannot be negative.")
