@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 from scipy.special import ndtri
+from statsmodels.regression.linear_model import OLS
 
 from calibration.quick import stored
 from raterflow.ratings.ordinal.summary.posterior import Row
@@ -55,6 +56,13 @@ def labels_of(
     return np.array([before[enrolled], read(later, later_hedging)])
 
 
+def ancova_finds(labels: np.ndarray) -> bool:
+    """Least squares on the readers' mean label: a yardstick for the luck of these very trials."""
+    before, after = labels.mean(axis=2)
+    design = np.column_stack([np.arange(PATIENTS) % 2, before, np.ones(PATIENTS)])
+    return bool(OLS(after, design).fit().pvalues[0] < 0.05)
+
+
 def study(number: int) -> Iterator[Row]:
     for place, (readers, effect, _) in enumerate(product((1, 3), EFFECTS, range(TRIALS_A_JOB))):
         labels = labels_of(effect, readers, PATIENTS, np.random.default_rng([number, place, 8]))
@@ -88,6 +96,7 @@ def study(number: int) -> Iterator[Row]:
             "effect": effect,
             "model_finds": found["latent"]["lower"] * found["latent"]["upper"] > 0,
             "responders_find": rounded["p"] < 0.05,
+            "ancova_finds": ancova_finds(labels),
             **{
                 f"{name}_{end}": found[name][end]
                 for name in ("latent", "improving")
@@ -110,7 +119,9 @@ def tables(rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
         for readers, effect in rows["readers", "effect"].unique().rows()
     ]
     known = pl.DataFrame(truths, ["readers", "effect", "improving", "latent"], orient="row")
-    measures = {"trials": pl.len()} | {n: pl.mean(n) for n in ("model_finds", "responders_find")}
+    measures = {"trials": pl.len()} | {
+        n: pl.mean(n) for n in ("model_finds", "ancova_finds", "responders_find")
+    }
     for name in ("latent", "improving"):
         measures[f"{name}_true"] = pl.first(name)
         measures[f"{name}_mean"] = pl.mean(f"{name}_median")

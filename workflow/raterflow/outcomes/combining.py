@@ -20,6 +20,11 @@ def brown(p: Floats, covariance: Floats) -> tuple[float, float, float]:
     return float(stats.chi2.sf(statistic / scale, freedom)), scale, freedom
 
 
+def for_few_events(p: Floats, events: Floats) -> Floats:
+    """From the F distribution in place of chi-square, whose tail is too thin with few events."""
+    return np.asarray(stats.f.sf(stats.chi2.isf(p, 1), 1, events - 1))
+
+
 def transformed(values: Floats) -> Floats:
     """Poole et al.'s stand-in for -2 log p: -2 log of each column's empirical distribution."""
     ranks = stats.rankdata(values, "max", axis=0, nan_policy="omit")

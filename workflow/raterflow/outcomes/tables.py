@@ -134,10 +134,11 @@ class _Endpoint:
                 members[self._cluster_of[name]].append(name)
         rows = []
         for cluster, names in sorted(members.items()):
-            p = np.array([self._fits[name]["p"] for name in names])
+            p, events = np.array([[self._fits[n]["p"], self._fits[n]["events"]] for n in names]).T
             covariance = combining.aligned_covariance(self._features[names].to_numpy())
             row = {"cluster": cluster, "features": len(names), "leading": names[p.argmin()]}
-            rows.append(row | {"p": combining.brown(p, covariance)[0]})
+            combined, *_ = combining.brown(combining.for_few_events(p, events), covariance)
+            rows.append(row | {"p": combined})
         q = combining.q_values(np.array([row["p"] for row in rows]))
         rows = [row | {"q": value} for row, value in zip(rows, q, strict=True)]
         return sorted(rows, key=lambda row: row["p"])

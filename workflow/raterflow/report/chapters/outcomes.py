@@ -63,6 +63,7 @@ def chapter(tables: Tables, study: Study) -> Chapter:
         "differences in it, came from the infinitesimal jackknife.",
         "Features were clustered by Ward's method on one minus the absolute Spearman correlation,",
         f"into at most {section.clusters} clusters." if section.clusters else "cut at the elbow.",
+        "Each test was referred to F(1, events − 1).",
         "P-values were combined within clusters by empirical Brown's method, with signs aligned, "
         "and clusters were given Storey's q-values, taking the null share as 1 for fewer than "
         f"{FEWEST_FOR_NULL_SHARE} clusters. Tertiles were compared by the log-rank test.",
