@@ -18,7 +18,8 @@ from raterflow.ratings.simulate import Truth, hedged, simulate
 DESIGN = Truth(patients=12, items=18, raters=3, reads=2)
 LEVELS = 3
 # The default scales would make many studies agree perfectly, which tests little and slowly.
-PRIORS = {"item_sd": 1.0, "rater_sd": 0.5, "item_rater_sd": 0.5}
+PRIORS = {"item_sd": 0.7, "rater_sd": 0.5, "item_rater_sd": 0.5}
+FEWEST_DISPUTED = 10
 BOTH = ("integrated", "sampled")
 MODELS = {
     "plain": ("down", "", BOTH),
@@ -34,7 +35,8 @@ def study(number: int) -> Iterator[Row]:
         table, truth = from_prior(method, variant, np.random.default_rng([number, place]))
         plan = planned(table, method, variant, LEVELS, priors=PRIORS)
         # Without a bridge the product fits the plain model. Leaving out by the data is harmless.
-        if plan is None or (method != "down" and plan.method == "plain"):
+        disputed = table.filter(pl.struct("low", "high").n_unique().over("item") > 1)["item"]
+        if disputed.n_unique() < FEWEST_DISPUTED or (method != "down" and plan.method == "plain"):
             continue
         for route in routes:
             attempt = attempt_at(plan, route)

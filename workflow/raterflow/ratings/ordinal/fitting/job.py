@@ -27,8 +27,7 @@ from raterflow.ratings.ordinal.fitting.sampler import CHAINS, Effort, joined, sa
 
 SAMPLED_EFFORT = Effort(warmup=700, draws=2_000, acceptance=0.9)
 MOST_ATTEMPTS = {"integrated": 6, "sampled": 3}
-FEW_SLOTS, MANY_SLOTS = 20, 200
-SCOUT_EFFORT = Effort(warmup=40, draws=20, acceptance=0.8)
+FEW_SLOTS = 20
 REFIT_RHAT = 1.1
 NEAR_MISS = 1.5
 """A run this little short keeps its metric, which takes longer steps than one from its draws."""
@@ -64,11 +63,6 @@ class Job:
     def integrated_attempts(self) -> Iterator[Attempt]:
         integrator = Integrator(self.model, self.executable, self.scratch)
         start, effort, kept = integrator.start(), self.effort or first_effort(self.model), None
-        if self.model.slots > MANY_SLOTS:
-            # With many raters' effects the mode misplaces the variances, and so the rule.
-            scouted = _cloud_of(self._sample(integrator.program, SCOUT_EFFORT, start, -1))
-            start = replace(start, points=scouted.points)
-            integrator.adapt(start)
         for number in range(MOST_ATTEMPTS["integrated"]):
             draws = self._sample(integrator.program, effort, start, number, kept)
             cloud = _cloud_of(draws)
