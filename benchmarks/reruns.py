@@ -35,8 +35,9 @@ def timed_run(study: Path, cores: int, interval: float) -> float:
 
 def other_interfaces(study: Path) -> dict[str, list[str]]:
     opened = f"import raterflow; results = raterflow.open_results({str(study)!r})"
+    snakemake = ["-m", "snakemake", "-c2", "--snakefile", str(bundle.SNAKEFILE)]
     return {
-        "snakemake, nothing to do": ["-m", "snakemake", "-c2", "--configfile", study.name],
+        "snakemake, nothing to do": [*snakemake, "--configfile", study.name],
         "raterflow check": ["-m", "raterflow", "check", study.name],
         "Python, a table": ["-c", f"{opened}; results.table('reliability')"],
         "Python, draws": ["-c", f"{opened}; results.draws()"],
