@@ -7,7 +7,12 @@ import polars as pl
 from scipy.special import ndtr
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats
-from raterflow.ratings.ordinal.summary.posterior import Row, described, probability_of_direction
+from raterflow.ratings.ordinal.summary.posterior import (
+    Row,
+    described,
+    pooled,
+    probability_of_direction,
+)
 from raterflow.ratings.ordinal.summary.stored import StoredFit
 from raterflow.ratings.table import COVARIATE_PREFIX
 from raterflow.study.trial import TrialSection
@@ -25,13 +30,12 @@ def effect_rows(
 ) -> Iterator[Row]:
     each = [_Effects(fit, recoded, arms, trial).draws() for fit, recoded in replicates]
     for key in each[0]:
-        fewest = min(len(draws[key]) for draws in each)
-        pooled = np.concatenate([d[key][np.arange(fewest) * len(d[key]) // fewest] for d in each])
+        draws = pooled([own[key] for own in each])
         yield (
             {"scale": replicates[0][1].scale, "method": replicates[0][1].method}
             | dict(zip(("visit", "arm", "versus", "quantity"), key, strict=True))
-            | described(pooled, level)
-            | {"pd": probability_of_direction(pooled) if key[2] else None}
+            | described(draws, level)
+            | {"pd": probability_of_direction(draws) if key[2] else None}
         )
 
 

@@ -84,9 +84,9 @@ def verdicts(
         [pl.any_horizontal([holds(clause) for clause in condition.clauses]) for condition in rule]
     )
     complete = scores.select(_WHO).unique()
-    for number, (column, (scale, when)) in enumerate(needed.items()):
+    for column, (scale, when) in needed.items():
         own = scores.filter(scale=scale, when=when).select(*_WHO, pl.col("score").alias(column))
-        complete = complete.join(own, on=_WHO, suffix=str(number))
+        complete = complete.join(own, on=_WHO)
     return complete.select(*_WHO, meets=meets).sort(_WHO)
 
 

@@ -14,6 +14,12 @@ def described(draws: Floats, interval: float) -> Row:
     return {"median": np.median(draws), "mean": draws.mean(), "lower": lower, "upper": upper}
 
 
+def pooled(replicates: list[Floats]) -> Floats:
+    """Equally many draws from each."""
+    fewest = min(len(draws) for draws in replicates)
+    return np.concatenate([d[np.arange(fewest) * len(d) // fewest] for d in replicates])
+
+
 def probability_of_direction(draws: Floats) -> float:
     """The probability of the likelier sign."""
     return float(0.5 + abs(np.sign(draws).mean()) / 2)

@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 import xarray as xr
 
 from raterflow.ratings.ordinal.fitting.arrays import Floats
 from raterflow.ratings.ordinal.fitting.model import Model
 from raterflow.ratings.ordinal.plan import PlannedFit
+from raterflow.ratings.ordinal.summary.posterior import pooled
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,7 @@ class Treatment:
 
     def draws(self, name: str) -> Floats:
         """The draws of all replicates, equally many from each."""
-        replicates = [fit.draws(name) for fit in self.fits]
-        fewest = min(len(draws) for draws in replicates)
-        return np.concatenate([d[np.arange(fewest) * len(d) // fewest] for d in replicates])
+        return pooled([fit.draws(name) for fit in self.fits])
 
     def mixing(self, name: str) -> dict[str, float]:
         """The diagnostics of the worst replicate."""
