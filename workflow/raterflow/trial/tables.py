@@ -77,7 +77,7 @@ def _effects(
         if own.after.is_empty():
             notes[f"No reader's rating of {own.scale} after baseline is left to model."] = None
         elif not own.can_be_fitted:
-            notes[f"Every later rating of {own.scale} is the same, so it has no effect."] = None
+            notes[f"Every later rating of {own.scale} is the same: no effect is modelled."] = None
         lacking = own.after.join(own.before, on="patient", how="anti")["patient"].n_unique()
         if lacking and own.method != "drop":
             text = (
