@@ -3,12 +3,17 @@ CORES ?= all
 SHARED ?= ../shared
 BIN := .venv/bin
 INSTALLED := .venv/installed
+WITH_SLIDES := .venv/installed-slides
 RULES := Snakefile workflow/rules benchmarks/calibration/Snakefile
 
-.PHONY: demo test lint test-cluster format pins benchmark calibrate
+.PHONY: demo demo-slides test lint test-cluster test-slides format pins benchmark calibrate
 
 demo: $(INSTALLED)
 	$(BIN)/raterflow run config/study.yaml --cores $(CORES) --config output=../results
+
+demo-slides: $(WITH_SLIDES)
+	$(BIN)/python config/examples/slides/simulate.py results/slides-demo
+	$(BIN)/raterflow run results/slides-demo/study.yaml --cores $(CORES)
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -21,6 +26,11 @@ lint: $(INSTALLED)
 
 test-cluster: $(INSTALLED)
 	$(BIN)/pytest -m cluster tests/workflow
+
+# mypy runs again, since it now sees the extra's own types.
+test-slides: $(WITH_SLIDES)
+	$(BIN)/mypy
+	$(BIN)/pytest tests/slides
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix-only .
@@ -44,7 +54,7 @@ calibrate: $(INSTALLED)
 # Resolve afresh in a scratch environment, and pin what that gives.
 pins:
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \
-	$(PYTHON) -m venv "$$scratch" && "$$scratch/bin/pip" install --quiet --editable '.[dev]' && \
+	$(PYTHON) -m venv "$$scratch" && "$$scratch/bin/pip" install --quiet --editable '.[dev-slides]' && \
 	"$$scratch/bin/pip" freeze --exclude-editable > constraints.txt
 
 $(BIN)/python:
@@ -53,4 +63,8 @@ $(BIN)/python:
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+$(WITH_SLIDES): $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev-slides]'
 	touch $@

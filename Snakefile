@@ -19,6 +19,7 @@ rule all:
 
 
 include: "workflow/rules/toolchain.smk"
+include: "workflow/rules/slides.smk"
 include: "workflow/rules/ratings.smk"
 include: "workflow/rules/trial.smk"
 include: "workflow/rules/outcomes.smk"

@@ -6,10 +6,11 @@ from raterflow.ratings.agreement import results as agreement
 from raterflow.ratings.checks import results as checks
 from raterflow.ratings.continuous import results as continuous
 from raterflow.reading import results as reading
+from raterflow.slides import results as slides
 from raterflow.trial import results as trial
 
 TABLES = {
     name: schema
-    for part in (reading, model, agreement, checks, continuous, trial, outcomes)
+    for part in (reading, model, agreement, checks, continuous, trial, outcomes, slides)
     for name, schema in part.TABLES.items()
 }

@@ -1,5 +1,7 @@
 # Read and check the data, and write the input of each fit under its key.
 checkpoint plan:
+    input:
+        lambda wildcards: study.slides.all_done(checkpoints),
     output:
         plan=study.run.plan,
         ratings=study.run.ratings,

@@ -15,6 +15,7 @@ from raterflow.figures import (
     outcomes,
     predictive,
     profiles,
+    slides,
     style,
     trial,
 )
@@ -43,6 +44,7 @@ KINDS = {
 }
 
 OF_CHAPTERS = {
+    ("slides", "slides"): (slides.overlays, slides.against_readers, slides.learning),
     ("trial", "treatment_effect"): (trial.effects, trial.responders),
     ("plan", "power"): (trial.power,),
     ("delta", "delta"): (

@@ -7,6 +7,7 @@ contest or a curve. `unused` has sentences on what was left out.
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -20,26 +21,36 @@ from raterflow.study.outcomes import MOST_FEATURES, Endpoint, OutcomesSection
 from raterflow.study.schema import Study
 from raterflow.study.text import fold, quote, some, suggestion
 
+if TYPE_CHECKING:
+    from raterflow.slides.handover import Handover
+
 TIME, EVENT = "time:", "event:"
 _YES, _NO = {"1", "yes", "y", "true"}, {"0", "no", "n", "false"}
 
 
 def read_outcomes(
-    study: Study, section: OutcomesSection, ratings: pl.DataFrame
+    study: Study, section: OutcomesSection, ratings: pl.DataFrame, slides: "Handover | None" = None
 ) -> dict[str, pl.DataFrame]:
     problems = Problems("The outcomes")
     times = [endpoint.time for endpoint in section.endpoints.values()]
     events = [endpoint.event for endpoint in section.endpoints.values()]
     parts = [part for pair in section.ratios.values() for part in pair]
+    measures = study.slides.measures(study.measures.levels) if study.slides else []
+    of_slides = matches([*section.features, *section.ignore, *parts, *_named(section)], measures)
     wanted = [*times, *events, *section.features, *section.ignore, *parts]
+    wanted = [name for name in wanted if name not in of_slides]
     table = Table(section, "outcomes", wanted, problems)
     patients = table.patients()
     repeated = "patient " + patients + " has several rows. Keep one, or use `outcomes.exclude`."
     table.complain(patients.is_duplicated(), section.patient, repeated)
 
-    headers = list(section.features) or table.others(
-        [section.patient, *times, *events, *section.ignore]
-    )
+    ignored = [name for name in section.ignore if name not in of_slides]
+    measured = _slide_measures(slides, patients, study, problems) if slides else {}
+    for name in filter(table.has, measures):
+        problems.add("features", f"The column {quote(name)} has the name of a slides' measure.")
+    headers = [name for name in section.features if name in wanted]
+    if not section.features:
+        headers = table.others([section.patient, *times, *events, *ignored])
     if len(headers) + len(section.ratios) > MOST_FEATURES:
         raise UserError(f"{table.where} is past the limit of {MOST_FEATURES:,} features.")
     words = [] if section.features else table.holds_words(headers)
@@ -47,7 +58,8 @@ def read_outcomes(
     notes = [f"Rows left out by `exclude`: {table.excluded:,}."] * bool(table.excluded)
     if words:
         notes.append(f"Columns of words, which are no features: {some(words, 30)}.")
-    numbers = table.numbers(list(dict.fromkeys([*times, *parts])))
+    numbers = table.numbers([name for name in dict.fromkeys([*times, *parts]) if name in wanted])
+    numbers |= {typed: measured[name] for typed, name in of_slides.items()}
     for header in [] if section.features else features:
         if any((features[header] == numbers[time]).sum() > len(patients) / 3 for time in times):
             problems.add(
@@ -56,6 +68,12 @@ def read_outcomes(
                 "another outcome. Put it, and its event column, in `outcomes.ignore`, or list the "
                 "`features`.",
             )
+    if section.features:
+        features |= {name: numbers[name] for name in section.features if name in of_slides}
+    else:
+        left_out = {of_slides.get(name) for name in section.ignore}
+        features |= {name: own for name, own in measured.items() if name not in left_out}
+    notes += ["The slides' measures are those of held-out patients at baseline."] * bool(measured)
     for name, (top, bottom) in section.ratios.items():
         if key(name) in map(key, features):
             problems.add("ratios", f"The ratio {quote(name)} has the name of a column.")
@@ -64,7 +82,11 @@ def read_outcomes(
             notes.append(f"Patients with no {name}, because {bottom} is 0: {zeros:,}.")
     tested = list(features)
     for name in _named(section):
-        if key(name) not in map(key, features):
+        if key(name) in map(key, features):
+            continue
+        if name in of_slides:
+            features[name] = numbers[name]
+        else:
             features[name] = _further(
                 name, table, patients, ratings, study, list(features), problems
             )
@@ -88,6 +110,26 @@ def read_outcomes(
         "tested": pl.DataFrame({"feature": tested}, {"feature": pl.String}),
         "unused": pl.DataFrame({"text": notes}, {"text": pl.String}),
     }
+
+
+def _slide_measures(
+    slides: "Handover", patients: pl.Series, study: Study, problems: Problems
+) -> dict[str, pl.Series]:
+    """At baseline, in the order of `patients`."""
+    first = _baseline(slides.visits, study)
+    if first is None:
+        text = f"The slides have no clear baseline among their visits ({some(slides.visits)})."
+        problems.add("features", f"{text} List them in order in `trial.visits`.")
+    measures = slides.measures_at(first or "")
+    found = matches(patients.drop_nulls(), measures["patient"])
+    if not found:
+        problems.add("features", "No patient in the table of outcomes has a slide.")
+    own = patients.replace_strict(found, default=None, return_dtype=pl.String).to_frame("patient")
+    return (
+        own.join(measures, on="patient", how="left", maintain_order="left")
+        .drop("patient")
+        .to_dict()
+    )
 
 
 def _named(section: OutcomesSection) -> Iterator[str]:

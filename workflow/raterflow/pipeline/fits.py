@@ -35,7 +35,11 @@ def seal(folder: Path) -> Path:
 
 def is_sound(folder: Path) -> bool:
     stored = read_provenance(seal(folder))
-    return stored is not None and stored.get("key") == folder.name and files_match(folder, stored)
+    return (
+        stored is not None
+        and stored.get("key") == folder.name
+        and files_match(folder, stored["files"])
+    )
 
 
 def store(scratch: Path, folder: Path, provenance: Provenance) -> None:

@@ -34,6 +34,18 @@ class Output:
         return self.folder / "fits"
 
     @property
+    def slide_cache(self) -> Path:
+        """Trained networks and scored slides, each under its key."""
+        return self.folder / "slide_cache"
+
+    @property
+    def slide_split(self) -> Path:
+        return self.folder / "slide_split.json"
+
+    def checkpoint(self, key: str) -> Path:
+        return self.work / "checkpoints" / key / "checkpoint.pt"
+
+    @property
     def coverage(self) -> Path:
         return self.folder / "coverage_study"
 
@@ -89,6 +101,25 @@ class RunFolder:
     def frames(self) -> Path:
         """The inputs other than ratings."""
         return self.path / "frames"
+
+    @property
+    def slide_plan(self) -> Path:
+        return self.path / "slide-plan.json"
+
+    @property
+    def slide_jobs(self) -> Path:
+        return self.path / "slide-jobs.json"
+
+    def slide_order(self, key: str) -> Path:
+        return self.path / "slide-orders" / f"{key}.json"
+
+    def slide_job_done(self, kind: str, key: str) -> Path:
+        return self.path / f"{kind}-done" / key
+
+    @property
+    def slide_exports(self) -> Path:
+        """The files to publish from the cache, and the hashes of what they rest on."""
+        return self.path / "slide-exports.json"
 
     def tables(self, job: str) -> Path:
         return self.path / f"{job}-tables"

@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from raterflow import __version__, bundle, files
+from raterflow.slides.extra import library_versions
 from raterflow.study.load import input_files
 from raterflow.study.schema import Study
 from raterflow.toolchain.cmdstan import chosen_cmdstan
@@ -36,6 +38,7 @@ Provenance = dict[str, Any]
 
 def provenance_of(study: Study, folder: Path) -> Provenance:
     """Paths are given from the study's `folder`, so that moving it changes nothing."""
+    of_slides = library_versions() if study.slides else {}
     return {
         "format_version": FORMAT_VERSION,
         "inputs": input_hashes(study, folder),
@@ -45,6 +48,7 @@ def provenance_of(study: Study, folder: Path) -> Provenance:
             "python": platform.python_version(),
             "cmdstan": chosen_cmdstan().version,
             **{name: version(name) for name in LIBRARIES},
+            **of_slides,
         },
         "code": _code_hash(),
     }
@@ -52,10 +56,16 @@ def provenance_of(study: Study, folder: Path) -> Provenance:
 
 def input_hashes(study: Study, folder: Path) -> dict[str, str]:
     """A file that cannot be read has no hash; reading it will say why."""
-    return {
+    hashes = {
         _portable(path, folder): files.sha256(path) if _is_readable(path) else ""
         for path in input_files(study)
     }
+    if study.slides:
+        from raterflow.slides.listing import contents_hash, read_listing
+
+        name = f"images and annotations in {_portable(study.slides.file, folder)}"
+        hashes[name] = contents_hash(read_listing(study, study.slides))
+    return hashes
 
 
 def read_provenance(path: Path) -> Provenance | None:
@@ -72,10 +82,10 @@ def read_provenance(path: Path) -> Provenance | None:
     return stored if is_ours else None
 
 
-def files_match(folder: Path, stored: Provenance) -> bool:
+def files_match(folder: Path, hashes: Mapping[str, str]) -> bool:
     return all(
         (folder / name).is_file() and files.sha256(folder / name) == digest
-        for name, digest in stored["files"].items()
+        for name, digest in hashes.items()
     )
 
 

@@ -6,6 +6,7 @@ that was edited after it was written is copied aside first.
 
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from raterflow import files
@@ -24,7 +25,7 @@ def is_published(output: Output, run: str) -> bool:
     return (
         stored is not None
         and stored.get("run") == run
-        and files_match(output.folder, stored)
+        and files_match(output.folder, stored["files"] | stored.get("rests_on", {}))
         and all(fits.is_sound(output.fits / fit["key"]) for fit in stored["fits"])
     )
 
@@ -64,6 +65,9 @@ def publish(output: Output, staged: Mapping[Path, Path], provenance: Provenance)
         _copy(source, place)
     for path in stale:
         path.unlink(missing_ok=True)
+        if len(path.relative_to(output.folder).parts) > 2:
+            with suppress(OSError):  # A slide's folder goes with its last file.
+                path.parent.rmdir()
     files.write_json(output.provenance, provenance | {"files": hashes})
     hashes[PROVENANCE] = files.sha256(output.provenance)
     files.write_json(_journal_path(output), {name: [digest] for name, digest in hashes.items()})

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from raterflow import files
+from raterflow.errors import UserError
 from raterflow.pipeline.layout import RunFolder
-from raterflow.pipeline.provenance import Provenance
+from raterflow.pipeline.provenance import Provenance, input_hashes
 from raterflow.study.load import parse_study
 from raterflow.study.schema import Study
 
@@ -17,6 +18,10 @@ class Request:
     file: Path | None
     """None where another workflow gave the settings."""
     provenance: Provenance
+
+    def require_unchanged_inputs(self) -> None:
+        if input_hashes(self.study, self.folder) != self.provenance["inputs"]:
+            raise UserError("The data changed while they were being read. Run again.")
 
     def write(self, run: RunFolder) -> None:
         content = {

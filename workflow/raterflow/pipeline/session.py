@@ -19,6 +19,7 @@ from raterflow.pipeline.layout import Output, RunFolder
 from raterflow.pipeline.locking import lock
 from raterflow.pipeline.provenance import provenance_of
 from raterflow.pipeline.request import Request
+from raterflow.pipeline.slide_work import SlideWork
 from raterflow.study.schema import Study
 from raterflow.toolchain import compile as toolchain
 
@@ -41,7 +42,7 @@ def start(config: Mapping[str, Any], workflow: Any) -> "Session":
         with explained(folder=study.output):
             session.prepare()
         if not is_module and not workflow.output_settings.verbose:
-            snakemake_filter.describe_fit = lambda key: session.order(key)["label"]
+            snakemake_filter.describe_fit = session.label
             snakemake_filter.on_nothing_to_do = lambda: session.announce("Nothing has changed. ")
             snakemake_filter.attach()
     return session
@@ -78,6 +79,8 @@ def _main_tables(study: Study) -> list[str]:
         "study_size": trial and trial.plan and trial.plan.icc_width,
         "delta": trial and trial.delta,
         "outcomes": study.outcomes,
+        "slide_measures": study.slides,
+        "biopsy_measures": study.slides,
     }
     return [name for name, has in wanted.items() if has]
 
@@ -98,6 +101,7 @@ class Session:
         self.output = Output(folder)
         self.key = files.hash_value(request.provenance)[:16]
         self.run = RunFolder(self.output.runs / self.key)
+        self.slides = SlideWork(self.run, request.study.slides is not None)
         self.tables = [self.output.table(name) for name in _main_tables(request.study)]
         self.analyses = [self.run.tables(name) for name in _analyses(request.study)]
         self.coverage_settings = files.hash_value(
@@ -149,6 +153,9 @@ class Session:
         return files.read_json_or(
             self.output.fit_order(key), {"label": key, "ratings": 0, "program": None, "pending": 1}
         )
+
+    def label(self, key: str) -> str:
+        return str(self.slides.label(key) or self.order(key)["label"])
 
     def threads(self, wildcards: Any) -> int:
         order = self.order(wildcards.key)

@@ -42,6 +42,11 @@ class Table:
     def where(self) -> str:
         return self._sheet.where
 
+    @property
+    def rows(self) -> pl.Series:
+        """Their numbers in the sheet."""
+        return self._body["row"]
+
     def has(self, header: str) -> bool:
         return key(header) in self._letters
 

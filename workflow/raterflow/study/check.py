@@ -31,6 +31,10 @@ def check_study(path: Path) -> None:
 
 def _other_sections(inputs: Inputs, study: Study) -> Iterator[str]:
     frames = inputs.frames
+    if inputs.slides:
+        from raterflow.slides.outline import outline_slides
+
+        yield from outline_slides(inputs.slides)
     if study.trial and "patients" in frames:
         from raterflow.trial.model import plan_fits
 

@@ -45,6 +45,7 @@ def input_files(study: Study) -> list[Path]:
     files = [file for file, _ in study.ratings.parts]
     files += study.trial.files if study.trial else []
     files += [study.outcomes.file] if study.outcomes else []
+    files += study.slides.files if study.slides else []
     return list(dict.fromkeys([*files, *filter(None, map(sas_catalog, files))]))
 
 
@@ -81,6 +82,8 @@ def _anchored(value: Setting, folder: Path) -> Setting:
         return cast(Setting, (folder / value.expanduser()).resolve())
     if isinstance(value, tuple):
         return cast(Setting, tuple(_anchored(inner, folder) for inner in value))
+    if isinstance(value, dict):
+        return cast(Setting, {name: _anchored(inner, folder) for name, inner in value.items()})
     if isinstance(value, Settings):
         given = {name: _anchored(getattr(value, name), folder) for name in value.model_fields_set}
         return cast(Setting, value.model_copy(update=given))

@@ -15,12 +15,13 @@ from pydantic import (
 from raterflow.study.outcomes import OutcomesSection
 from raterflow.study.presets import SCALES, ScalePreset
 from raterflow.study.rules import Measures
-from raterflow.study.settings import MAX_LEVELS, Settings, Texts, listed, refuse_twins
+from raterflow.study.settings import MAX_LEVELS, Settings, TableSource, Texts, listed, refuse_twins
+from raterflow.study.slides import SlidesSection, lowest_stage
 from raterflow.study.text import fold, some
-from raterflow.study.trial import TrialSection
+from raterflow.study.trial import Delta, TrialSection
 
 FORMAT = 1
-SECTIONS = ("ratings", "trial", "outcomes")
+SECTIONS = ("ratings", "trial", "outcomes", "slides")
 IDS = ("patient", "visit", "item", "rater", "read", "condition")
 
 Method = Literal[
@@ -421,6 +422,7 @@ class Study(Settings):
     """Without this section there are no scales."""
     trial: TrialSection | None = None
     outcomes: OutcomesSection | None = None
+    slides: SlidesSection | None = None
     interval: float = Field(0.95, gt=0, lt=1)
     seed: int = Field(1, ge=0, lt=2**31)
     output: Path = Path("results")
@@ -435,10 +437,28 @@ class Study(Settings):
             self.trial.sums if self.trial else {},
         )
 
+    @property
+    def delta(self) -> Delta | None:
+        """The trial's, with the table of `slides` as its own where it names a stage model."""
+        delta = self.trial.delta if self.trial else None
+        if not (delta and delta.model and self.slides):
+            return delta
+        levels = self.measures.levels[self.slides.models[delta.model].scale or ""]
+        table = {name: getattr(self.slides, name) for name in TableSource.model_fields}
+        own = {"slide": self.slides.image, "fractions": levels, "rescale": True}
+        return delta.model_copy(update=table | own | {"lowest_stage": lowest_stage(levels)})
+
     @model_validator(mode="after")
     def _has_sections_that_agree(self) -> Self:
-        if not (self.ratings.scales or self.trial or self.outcomes):
-            raise ValueError("there is nothing to analyse: add `ratings`, `trial` or `outcomes`")
+        if not (self.ratings.scales or self.trial or self.outcomes or self.slides):
+            raise ValueError(
+                "there is nothing to analyse: add `ratings`, `trial`, `outcomes` or `slides`"
+            )
+        if self.slides:
+            self.slides.check_against(self.measures.levels)
+        staging = self.trial and self.trial.delta and self.trial.delta.model
+        if staging and not (self.slides and staging in self.slides.of_type("stage")):
+            raise ValueError("`trial.delta.model` must name a model of `type: stage` in `slides`")
         if self.trial:
             self.trial.check_against(self.measures, self.ratings.has_id("visit"))
         return self

@@ -107,11 +107,14 @@ class Marker(Settings):
 class Delta(TableSource):
     """A table with a row for each slide, which gives its fractions of area by stage."""
 
+    model: str | None = None
+    """A stage model of `slides`, in place of a `file` and its `fractions`."""
+    file: Path | None = None  # type: ignore[assignment]
     visit: str = "visit"
     """The column of visits."""
     slide: str | None = None
     """The column of slides, where a visit may have several."""
-    fractions: Texts = Field(min_length=2, max_length=MAX_LEVELS)
+    fractions: Texts = Field((), min_length=2, max_length=MAX_LEVELS)
     """A column for each stage, lowest first."""
     lowest_stage: int = 0
     rescale: bool = False
@@ -126,6 +129,15 @@ class Delta(TableSource):
     """Columns that sort patients into groups, such as those who progressed."""
     markers: dict[str, Marker] = Field(default={})
     """Columns of other measurements at each visit."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        of_a_table = [*TableSource.model_fields, "slide", "fractions", "lowest_stage", "rescale"]
+        if self.model and (given := [name for name in of_a_table if name in self.model_fields_set]):
+            raise ValueError(f"with a `model`, the table is that of `slides`: remove `{given[0]}`")
+        if not (self.model or (self.file and self.fractions)):
+            raise ValueError("give a `file` and its `fractions`, or a stage `model` of `slides`")
+        return self
 
     @model_validator(mode="after")
     def _has_one_threshold(self) -> Self:
@@ -163,7 +175,7 @@ class TrialSection(Settings):
 
     @property
     def files(self) -> list[Path]:
-        return [table.file for table in (self.patients, self.delta) if table]
+        return [table.file for table in (self.patients, self.delta) if table and table.file]
 
     def modelled(self, measures: Measures) -> list[str]:
         if self.scales is None:

@@ -5,6 +5,7 @@ screened, and `covariate:NAME` for each covariate.
 """
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -20,20 +21,26 @@ from raterflow.study.text import fold, quote, some, suggestion
 from raterflow.study.trial import TrialSection
 from raterflow.trial.delta.reading import read_slides
 
+if TYPE_CHECKING:
+    from raterflow.slides.handover import Handover
+
 MOST_ARMS = 12
 
 
-def read_trial(study: Study, trial: TrialSection, ratings: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def read_trial(
+    study: Study, trial: TrialSection, ratings: pl.DataFrame, scored: "Handover | None" = None
+) -> dict[str, pl.DataFrame]:
     problems, frames = Problems("The trial's data"), {}
     rated = ratings.select("scale", "patient", "visit", "role").unique().sort(pl.all())
     seen = [with_visit_numbers(rated.with_columns(may_lack_arm=False), trial)] if trial.arm else []
     if trial.arm:
         _check_visits(rated, trial, problems)
-    if trial.delta:
-        slides = read_slides(trial.delta, trial, problems)
+    if delta := study.delta:
+        areas = scored.stage_areas(delta.model) if scored and delta.model else None
+        slides = read_slides(delta, trial, problems, areas)
         slides = slides.with_columns(_spelt_like(slides["patient"], rated["patient"]))
         frames["slides"] = slides
-        outside = pl.col("is_reference") & bool(trial.delta.reference)
+        outside = pl.col("is_reference") & bool(delta.reference)
         own = slides.select(
             "patient", "visit", scale=None, may_lack_arm=outside.any().over("patient")
         )
@@ -91,7 +98,7 @@ def _tables(study: Study, trial: TrialSection, problems: Problems) -> Iterator[T
     if trial.patients:
         yield Table(trial.patients, "trial.patients", wanted, problems)
         return
-    sources: list[tuple[TableSource, str]] = [(trial.delta, "trial.delta")] if trial.delta else []
+    sources: list[tuple[TableSource, str]] = [(study.delta, "trial.delta")] if study.delta else []
     shared = study.ratings.model_dump(include={"encoding", "decimal", "missing", "exclude"})
     for file, part in study.ratings.parts:
         if patient := part.columns.patient or part.columns.item:

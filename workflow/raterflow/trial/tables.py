@@ -43,8 +43,8 @@ def trial_tables(
             "endpoint_agreement": endpoints.agreement_rows(),
             "patient_endpoints": endpoints.patient_rows(),
         }.items()
-    if trial.delta:
-        parts += delta_parts(frames["slides"], patients, responses, study, trial, trial.delta)
+    if study.delta:
+        parts += delta_parts(frames["slides"], patients, responses, study, trial, study.delta)
     if trial.plan:
         parts += plan_parts(fitted, study, trial, trial.plan)
     rows: dict[str, list[Row]] = {"trial_notes": []}

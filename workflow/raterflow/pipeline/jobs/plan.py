@@ -2,33 +2,41 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
 
 from raterflow import files
-from raterflow.errors import UserError
 from raterflow.inputs import read_inputs
 from raterflow.pipeline import fits, usage
 from raterflow.pipeline.console import say
 from raterflow.pipeline.frames import write_tables
 from raterflow.pipeline.layout import RunFolder
-from raterflow.pipeline.provenance import input_hashes
 from raterflow.pipeline.request import Request
 from raterflow.ratings.families import family_of, needs, plan_fits
 from raterflow.ratings.ordinal.plan import PlannedFit
 from raterflow.study.text import counted
 
+if TYPE_CHECKING:
+    from raterflow.slides.handover import Handover
+    from raterflow.slides.plan import Plan
+
 
 def main(folder: Path) -> None:
     run = RunFolder(folder)
     output, request = run.output, Request.read(run)
-    inputs = read_inputs(request.study)
+    scored = _slide_plan(run) if request.study.slides else None
+    inputs = read_inputs(request.study, scored)
     ratings = inputs.ratings
-    if input_hashes(request.study, request.folder) != request.provenance["inputs"]:
-        raise UserError("The data changed while they were being read. Run again.")
+    request.require_unchanged_inputs()
     with files.atomic(run.ratings) as partial:
         ratings.table.write_parquet(partial)
     write_tables(inputs.frames, run.frames)
     accounts = {"ledger": ratings.ledger, "repairs": ratings.repairs}
-    write_tables(accounts if request.study.ratings.scales else {}, run.tables("plan"))
+    tables = accounts if request.study.ratings.scales else {}
+    if scored and inputs.slides:
+        tables |= _slide_results(inputs.slides, scored, run)
+    write_tables(tables, run.tables("plan"))
 
     plan, cmdstan = [], request.provenance["versions"]["cmdstan"]
     sharing: dict[str, list[PlannedFit]] = defaultdict(list)
@@ -56,8 +64,32 @@ def main(folder: Path) -> None:
         }
         files.write_bytes(output.model_input(key), fit.model_input)
         files.write_json(output.fit_order(key), order)
-    usage.record(output, request.file, list(sharing))
+    usage.record(output, request.file, [*sharing, *(scored.keys if scored else ())])
     files.write_json(run.plan, plan)
+
+
+def _slide_plan(run: RunFolder) -> "Plan":
+    from raterflow.slides.plan import Plan
+
+    return Plan.model_validate_json(run.slide_plan.read_bytes())
+
+
+def _slide_results(slides: "Handover", plan: "Plan", run: RunFolder) -> dict[str, pl.DataFrame]:
+    from raterflow.slides.exports import exports
+    from raterflow.slides.tables import slide_tables
+
+    output = run.output
+    kept = [output.slide_split, *(fits.seal(output.slide_cache / key) for key in plan.keys)]
+    listed = {
+        "files": {n: str(p) for n, p in exports(plan, slides.section, output.slide_cache).items()},
+        "rests_on": {
+            str(path.relative_to(output.folder)): files.sha256(path)
+            for path in kept
+            if path.exists()
+        },
+    }
+    files.write_json(run.slide_exports, listed)
+    return slide_tables(slides.scored, slides.cohort, plan, slides.study, slides.section)
 
 
 def _workload(needed: int, pending: int) -> str:

@@ -50,6 +50,10 @@ def main(folder: Path) -> None:
             for name, frame in tables.items()
         },
     }
+    if study.slides:
+        exports = files.read_json(run.slide_exports)
+        staged |= {output.folder / name: Path(path) for name, path in exports["files"].items()}
+        contents["rests_on"] = exports["rests_on"]
     publish(output, staged, request.provenance | contents)
     history.remember(now, output)
     files.remove(stage.folder)

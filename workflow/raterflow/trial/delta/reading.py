@@ -1,7 +1,8 @@
 """The table of slides.
 
-`slides` has `patient`, `visit` as the study spells it, a list of `fractions`, `is_reference`, the
-table's number of `rows_excluded`, and `group:NAME` and `marker:NAME` for each of those columns.
+`slides` has `patient`, `visit` as the study spells it, a list of `fractions`, `is_reference`,
+`is_held_out`, the table's number of `rows_excluded`, and `group:NAME` and `marker:NAME` for each
+of those columns.
 """
 
 import polars as pl
@@ -15,14 +16,22 @@ GROUP, MARKER = "group:", "marker:"
 MOST_GROUPS = 12
 
 
-def read_slides(delta: Delta, trial: TrialSection, problems: Problems) -> pl.DataFrame:
+def read_slides(
+    delta: Delta, trial: TrialSection, problems: Problems, areas: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """A stage model's `areas`, by slide, take the place of columns of fractions."""
     ids = [delta.visit, *filter(None, [delta.slide]), *delta.reference]
-    wanted = [*ids, *delta.fractions, *delta.groups, *delta.markers]
+    fractions = delta.fractions if areas is None else ()
+    wanted = [*ids, *fractions, *delta.groups, *delta.markers]
     table = Table(delta, "trial.delta", wanted, problems)
     # A footnote stands in the column of patients, and nowhere else.
     table.keep(pl.any_horizontal(table.text(header).is_not_null() for header in wanted))
-    numbers = table.numbers([*delta.fractions, *delta.markers])
-    for header in delta.fractions:
+    if areas is not None:
+        names = table.text(delta.slide or "").to_frame("slide")
+        areas = names.join(areas, on="slide", how="left", maintain_order="left")
+        table.keep(areas["is_held_out"].is_not_null())
+    numbers = table.numbers([*fractions, *delta.markers])
+    for header in fractions:
         table.complain(numbers[header] < 0, header, "a fraction cannot be negative.")
     slides = pl.DataFrame(
         {
@@ -34,7 +43,12 @@ def read_slides(delta: Delta, trial: TrialSection, problems: Problems) -> pl.Dat
         }
         | {GROUP + header: table.categories(header) for header in delta.groups}
         | {MARKER + header: numbers[header] for header in delta.markers}
-    ).with_columns(fractions=pl.concat_list(numbers[header] for header in delta.fractions))
+    )
+    if areas is None:
+        listed = pl.concat_list(numbers[header] for header in fractions)
+        slides = slides.with_columns(fractions=listed, is_held_out=True)
+    else:
+        slides = slides.with_columns(areas.drop_nulls("is_held_out"))
     table.complain(
         slides.select("patient", "visit", "slide").is_duplicated() & slides["visit"].is_not_null(),
         delta.patient,

@@ -10,6 +10,7 @@ ROUNDING = 0.03
 """How far from 1, or from 100%, fractions may sum."""
 NO_FIBROSIS = "no area in any stage"
 BAD_SUM = "fractions that do not sum to one"
+TRAINED_ON = "slides used in training"
 
 
 def delta_of(before: Floats, after: Floats) -> tuple[Floats, Floats]:
@@ -28,7 +29,9 @@ def by_visit(slides: pl.DataFrame, delta: Delta) -> pl.DataFrame:
     in_percent = total.filter(total > 0).median() > 10
     is_off = (total / pl.when(in_percent).then(100).otherwise(1) - 1).abs() > ROUNDING
     reason = (
-        pl.when(fractions.list.drop_nulls().list.len() < len(delta.fractions))
+        pl.when(~pl.col("is_held_out"))
+        .then(pl.lit(TRAINED_ON))
+        .when(fractions.list.drop_nulls().list.len() < len(delta.fractions))
         .then(pl.lit("missing fractions"))
         .when(total == 0)
         .then(pl.lit(NO_FIBROSIS))
@@ -40,7 +43,10 @@ def by_visit(slides: pl.DataFrame, delta: Delta) -> pl.DataFrame:
         slides.with_columns(reason=reason)
         .group_by("patient", "visit", maintain_order=True)
         .agg(
-            *(fractions.list.get(n).filter(is_used).sum().alias(str(n)) for n in stages),
+            *(
+                fractions.list.get(n, null_on_oob=True).filter(is_used).sum().alias(str(n))
+                for n in stages
+            ),
             slides=is_used.sum(),
             left_out=(~is_used).sum(),
             reason=pl.when(~is_used.any()).then(pl.col("reason").first()),

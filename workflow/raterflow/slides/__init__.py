@@ -1,0 +1,1 @@
+"""Slides: training networks on them, scoring them, and passing the scores on."""

@@ -1,0 +1,75 @@
+"""A trained network, made fast, whose answer for a pixel does not depend on the tile."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from raterflow.slides.grid import Pixels
+from raterflow.slides.networks import network
+
+
+class Predictor:
+    def __init__(self, weights: Path) -> None:
+        model, self.card = network.load(weights)
+        self.margin = _reach(model, 2**self.card.depth)
+        """No pixel further away than this affects a prediction."""
+        _fold_normalisation(model)
+        self._device, self._precision = network.device(), network.precision()
+        self._model = network.placed(model).to(self._precision)
+
+    @torch.inference_mode()
+    def classes(self, image: Pixels) -> Pixels:
+        """For all of `image` but its margin."""
+        batch = network.normalised(torch.from_numpy(image).to(self._device)[None])
+        inner = slice(self.margin, -self.margin)
+        logits = self._model(batch.to(self._precision))[0, :, inner, inner]
+        choose = _median if self.card.type == "stage" else _likeliest
+        chosen: Pixels = choose(logits).cpu().numpy()
+        return chosen
+
+
+def _likeliest(logits: Tensor) -> Tensor:
+    """As argmax, which is many times slower over so few channels."""
+    best, *others = logits.contiguous()
+    chosen = torch.zeros_like(best, dtype=torch.uint8)
+    for code, own in enumerate(others, 1):
+        chosen.masked_fill_(own > best, code)
+        best = torch.maximum(best, own)
+    return chosen
+
+
+def _median(logits: Tensor) -> Tensor:
+    """Stages are ordered, so doubt between 1 and 3 is best answered by 2."""
+    below, chosen = 0.0, torch.zeros_like(logits[0], dtype=torch.uint8)
+    for chance in logits.float().contiguous().softmax(0)[:-1]:
+        below = below + chance
+        chosen += below < 0.5
+    return chosen
+
+
+def _fold_normalisation(model: nn.Module) -> None:
+    for parent in list(model.modules()):
+        for (name, first), (next_name, second) in pairwise(list(parent.named_children())):
+            if isinstance(first, nn.Conv2d) and isinstance(second, nn.BatchNorm2d):
+                setattr(parent, name, fuse_conv_bn_eval(first, second))
+                setattr(parent, next_name, nn.Identity())
+
+
+def _reach(model: nn.Module, stride: int) -> int:
+    """The sum of every layer's reach, and of the rounding in each enlargement."""
+    reaches = [stride - 1]
+
+    def note(layer: nn.Conv2d | nn.MaxPool2d, inputs: tuple[Tensor, ...]) -> None:
+        kernel = layer.kernel_size if isinstance(layer.kernel_size, int) else layer.kernel_size[0]
+        reaches.append(kernel // 2 * stride // inputs[0].shape[-1])
+
+    layers = [own for own in model.modules() if isinstance(own, nn.Conv2d | nn.MaxPool2d)]
+    hooks = [layer.register_forward_pre_hook(note) for layer in layers]
+    with torch.no_grad():
+        model(torch.zeros(1, 3, stride, stride))
+    for hook in hooks:
+        hook.remove()
+    return -(-sum(reaches) // stride) * stride

@@ -1,0 +1,1 @@
+"""Images and annotations. Needs the `slides` extra, but not PyTorch."""

@@ -1,0 +1,144 @@
+"""A whole slide or a plain image, read a window at a time at any pixel size."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import openslide
+from PIL import Image, UnidentifiedImageError
+
+from raterflow.errors import UserError
+from raterflow.slides.grid import Pixels, Window
+
+MOST_PLAIN_PIXELS = 150_000_000
+PLAUSIBLE_PIXEL_SIZES = (0.05, 16.0)
+"""Programs write 72 or 300 dots an inch into files that have no true size."""
+_LARGEST_READ = 2048
+_WHOLE_SLIDES = {".svs", ".ndpi", ".scn", ".mrxs", ".bif", ".vms", ".vmu", ".svslide", ".dcm"}
+
+# open_plain has a limit of its own, with a message.
+Image.MAX_IMAGE_PIXELS = None
+
+
+@contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, openslide.OpenSlideError, SyntaxError) as error:
+        reason = error.strerror if isinstance(error, OSError) and error.strerror else error
+        if isinstance(error, UnidentifiedImageError):
+            reason = "it is damaged, or is no whole slide, TIFF, PNG or JPEG"
+        raise UserError(f"{path} cannot be read: {str(reason).rstrip('.')}.") from error
+
+
+def open_plain(path: Path) -> Image.Image:
+    image = Image.open(path, formats=["TIFF", "PNG", "JPEG"])
+    if image.width * image.height > MOST_PLAIN_PIXELS:
+        image.close()
+        raise UserError(
+            f"{path} is past the limit of {MOST_PLAIN_PIXELS:,} pixels for a mask, or for an image "
+            "that is not tiled. Save a slide as a tiled TIFF, and a mask at a lower resolution."
+        )
+    return image
+
+
+class Slide:
+    """Positions count from the corner of the scanned area, as QuPath's do."""
+
+    def __init__(self, path: Path, scanned_at: float | None = None) -> None:
+        """`scanned_at` overrides the file's own micrometres to a pixel."""
+        self.path, self.origin = path, (0, 0)
+        self._file: openslide.OpenSlide | Image.Image
+        with explaining(path):
+            if path.suffix.lower() in _WHOLE_SLIDES or openslide.OpenSlide.detect_format(path):
+                self._file = openslide.OpenSlide(path)
+                self.size, stated = self._whole(self._file)
+            else:
+                self._file = open_plain(path)
+                self.size, stated = self._plain(self._file)
+        least, most = PLAUSIBLE_PIXEL_SIZES
+        is_stated = all(least <= size <= most for size in stated)
+        if is_stated and not scanned_at and not math.isclose(*stated, rel_tol=0.02):
+            raise UserError(f"{path} has pixels that are not square, {stated[0]} by {stated[1]}.")
+        self.scanned_at = scanned_at or (round(stated[0], 6) if is_stated else 0.0)
+        """0 where it is not known."""
+
+    def _whole(self, file: openslide.OpenSlide) -> tuple[tuple[int, int], tuple[float, float]]:
+        def number(name: str, default: float = 0) -> float:
+            return float(file.properties.get(f"openslide.{name}", default))
+
+        width, height = file.dimensions
+        self.origin = int(number("bounds-x")), int(number("bounds-y"))
+        size = int(number("bounds-width", width)), int(number("bounds-height", height))
+        return size, (number("mpp-x"), number("mpp-y"))
+
+    def _plain(self, file: Image.Image) -> tuple[tuple[int, int], tuple[float, float]]:
+        if file.mode not in ("RGB", "RGBA", "P", "CMYK", "YCbCr"):
+            raise UserError(f"{self.path} is not a colour image with 8 bits a channel.")
+        across, down = (25_400 / float(d) if d else 0.0 for d in file.info.get("dpi", (0, 0)))
+        return file.size, (across, down)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def load(self) -> None:
+        """Decode a plain image, before threads share it."""
+        if isinstance(self._file, Image.Image):
+            with explaining(self.path):
+                self._file.load()
+
+    def size_at(self, pixel_size: float) -> tuple[int, int]:
+        width, height = (max(1, int(n * self.scanned_at / pixel_size + 1e-6)) for n in self.size)
+        return width, height
+
+    def read(self, window: Window, pixel_size: float) -> Pixels:
+        """RGB. Past its edges the slide is mirrored, since white there would look like fat."""
+        inside = window.clipped(*self.size_at(pixel_size))
+        level, downsample = 0, 1.0
+        if isinstance(self._file, openslide.OpenSlide):
+            level = self._file.get_best_level_for_downsample(1.02 * pixel_size / self.scanned_at)
+            downsample = self._file.level_downsamples[level]
+        scale = pixel_size / self.scanned_at / downsample
+        pixels = np.empty((inside.height, inside.width, 3), np.uint8)
+        with explaining(self.path):
+            for piece in inside.pieces(max(1, int(_LARGEST_READ / scale))):
+                scaled = self._scaled(piece, scale, level, downsample)
+                pixels[piece.within(inside).slices] = np.asarray(scaled)
+        if inside == window:
+            return pixels
+        x, y, width, height = inside.within(window)
+        margins = (y, window.height - y - height), (x, window.width - x - width), (0, 0)
+        return np.pad(pixels, margins, mode="symmetric")
+
+    def _scaled(self, piece: Window, scale: float, level: int, downsample: float) -> Image.Image:
+        if scale == 1:
+            return self._region(piece, level, downsample)
+        x, y, width, height = (side * scale for side in piece)
+        # With the filter's whole reach around it, a pixel does not depend on the window.
+        reach = math.ceil(2 * max(scale, 1)) + 2
+        source = Window(int(x), int(y), int(width), int(height)).grown(reach)
+        source = source.clipped(*(math.ceil(side / downsample) for side in self.size))
+        x, y = x - source.x, y - source.y
+        box = x, y, min(x + width, source.width), min(y + height, source.height)
+        region = self._region(source, level, downsample)
+        return region.resize((piece.width, piece.height), Image.Resampling.BICUBIC, box)
+
+    def _region(self, window: Window, level: int, downsample: float) -> Image.Image:
+        x, y, width, height = window
+        if isinstance(self._file, Image.Image):
+            region = self._file.crop((x, y, x + width, y + height))
+        else:
+            corner = self.origin[0] + round(x * downsample), self.origin[1] + round(y * downsample)
+            region = self._file.read_region(corner, level, (width, height))
+        if not region.has_transparency_data:
+            return region.convert("RGB")
+        region = region.convert("RGBA")
+        glass = Image.new("RGB", region.size, "white")
+        glass.paste(region, mask=region)
+        return glass
+
+
+def opened(path: Path, scanned_at: float | None = None) -> closing[Slide]:
+    return closing(Slide(path, scanned_at))

@@ -1,0 +1,61 @@
+"""The classes' outlines, as GeoJSON that QuPath imports."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import shapely
+
+from raterflow.slides.grid import Pixels, enlarged
+from raterflow.slides.scoring.layers import Layer
+
+SMOOTHING = 0.75
+"""How far, in a map's pixels, an outline may stray from their edges."""
+
+
+def write_outlines(layers: list[Layer], scale: float, path: Path) -> None:
+    """`scale` is the full-size image's pixels to one of a map's."""
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"type": "FeatureCollection", "features": [')
+        for number, feature in enumerate(_features(layers, scale)):
+            file.write(f"{',' if number else ''}\n{feature}")
+        file.write("\n]}\n")
+
+
+def _features(layers: list[Layer], scale: float) -> Iterator[str]:
+    for layer in layers:
+        # QuPath slows down under thousands of annotations, and not under detections.
+        kind = "annotation" if layer.type == "tissue" else "detection"
+        for code, colour in layer.colours.items():
+            named = {"name": layer.classes[code], "color": colour}
+            properties = json.dumps({"objectType": kind, "classification": named})
+            for area in _areas((layer.labels == code).view(np.uint8)):
+                placed = shapely.set_precision(shapely.transform(area, lambda xy: xy * scale), 0.25)
+                geometry = shapely.to_geojson(placed)
+                yield f'{{"type": "Feature", "properties": {properties}, "geometry": {geometry}}}'
+
+
+def _areas(mask: Pixels) -> Iterator[shapely.Geometry]:
+    left, top, width, height = cv2.boundingRect(mask)
+    if not width:
+        return
+    # OpenCV traces pixels' centres. At twice the size, those round to the pixels' edges.
+    doubled = enlarged(mask[top : top + height, left : left + width], 2)
+    contours, (family,) = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    del doubled
+    for outer in np.flatnonzero(family[:, 3] < 0).tolist():
+        members, hole = [outer], family[outer, 2]
+        while hole >= 0:
+            members.append(hole)
+            hole = family[hole, 0]
+        shell, *holes = (_smoothed((contours[n][:, 0] + 1) // 2 + (left, top)) for n in members)
+        area = shapely.Polygon(shell, holes)
+        yield shapely.make_valid(area, method="structure", keep_collapsed=False)
+
+
+def _smoothed(ring: np.ndarray) -> np.ndarray:
+    """Without the steps of the pixels, unless little else would be left."""
+    corners = cv2.approxPolyDP(ring.astype(np.int32), SMOOTHING, closed=True)[:, 0]
+    return np.asarray(corners if len(corners) > 5 else ring)
