@@ -1,4 +1,4 @@
-"""Simulated biopsies, whose every region is known. They are cartoons, and far easier than tissue."""
+"""Simulated biopsies, whose every region is known. They are far easier than real tissue."""
 
 from dataclasses import dataclass, field
 

@@ -1,6 +1,7 @@
 """Figures of the slide models: what they found, against the readers, and how they learnt."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from raterflow.slides.palette import colours_of
 from raterflow.study.schema import Study
 from raterflow.study.slides import TISSUE_CLASSES, ModelType, lowest_stage
 
-LONGEST_SIDE = 700
+LONGEST_SIDE, PANEL = 600, 2.7
 
 
 def overlays(tables: Tables, study: Study) -> Iterator[Figure]:
@@ -42,14 +43,12 @@ def overlays(tables: Tables, study: Study) -> Iterator[Figure]:
             layer = [n for n in section.models_for(row["stain"]) if n in measuring].index(name) + 1
             classes = study.measures.levels.get(model.scale or "") or ("", *model.classes)
             shown.append((name, model.type, classes, row, layer))
-    figure, panels = style.panels(2 * len(shown), 2.3)
-    for number, (name, kind, classes, row, layer) in enumerate(shown):
-        folder = Output(study.output).slide_cache / row["key"]
-        with (
-            Image.open(folder / OVERVIEW_FILE) as plain,
-            Image.open(folder / overlay_file(layer)) as painted,
-        ):
-            pair = plain.copy(), painted.crop((0, 0, *plain.size))
+    pairs = [
+        _pair(Output(study.output).slide_cache / row["key"], layer) for *_, row, layer in shown
+    ]
+    heights = [min(max(PANEL * plain.height / plain.width, 1), PANEL) + 0.3 for plain, _ in pairs]
+    figure, panels = style.panels(2 * len(shown), sum(heights) / len(shown), height_ratios=heights)
+    for number, ((name, kind, classes, row, _), pair) in enumerate(zip(shown, pairs, strict=True)):
         titles = style.labels([row["slide"]], 40) + style.labels([name], 40)
         for axes, image, title in zip(panels[2 * number :], pair, titles, strict=False):
             image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
@@ -63,6 +62,14 @@ def overlays(tables: Tables, study: Study) -> Iterator[Figure]:
         ]
         axes.legend(handles=key, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
     yield figure
+
+
+def _pair(folder: Path, layer: int) -> tuple[Image.Image, Image.Image]:
+    with (
+        Image.open(folder / OVERVIEW_FILE) as plain,
+        Image.open(folder / overlay_file(layer)) as own,
+    ):
+        return plain.copy(), own.crop((0, 0, *plain.size))
 
 
 def against_readers(tables: Tables, study: Study) -> Iterator[Figure]:

@@ -7,6 +7,7 @@ contest or a curve. `unused` has sentences on what was left out.
 
 import re
 from collections.abc import Iterator
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -73,7 +74,7 @@ def read_outcomes(
     else:
         left_out = {of_slides.get(name) for name in section.ignore}
         features |= {name: own for name, own in measured.items() if name not in left_out}
-    notes += ["The slides' measures are those of held-out patients at baseline."] * bool(measured)
+    notes += _slide_notes(slides, patients, features) if slides else []
     for name, (top, bottom) in section.ratios.items():
         if key(name) in map(key, features):
             problems.add("ratios", f"The ratio {quote(name)} has the name of a column.")
@@ -132,6 +133,20 @@ def _slide_measures(
     )
 
 
+def _slide_notes(
+    slides: "Handover", patients: pl.Series, features: dict[str, pl.Series]
+) -> Iterator[str]:
+    yield "The slides' measures are those at baseline, and only held-out patients have them."
+    with_slides = matches(patients.drop_nulls(), {own.patient for own in slides.cohort.slides})
+    if lacking := sorted(set(patients.drop_nulls()) - set(with_slides)):
+        yield f"Patients with no slide under their id: {len(lacking):,} ({some(lacking, 5)})."
+    classes = slides.section.classes
+    if any(
+        key(f"{top}_to_{bottom}") in map(key, features) for top, bottom in combinations(classes, 2)
+    ):
+        yield "A ratio of the slides' areas is missing where the second area is 0."
+
+
 def _named(section: OutcomesSection) -> Iterator[str]:
     yield from section.curves
     for contest in section.contests.values():
@@ -156,7 +171,8 @@ def _further(
         problems.add("features", f"{quote(name)} is no column, ratio or scale.{hint}")
         return pl.Series([None] * len(patients))
     own = ratings.filter(scale=scale)
-    own = own.filter(role="reader") if "reader" in own["role"] else own
+    own = own.filter(role=next((r for r in ("reader", "reference") if r in own["role"]), "model"))
+    own = own.filter(pl.col("rater") != study.slides.rater) if study.slides else own
     first = _baseline(visits := own["visit"].unique().sort().to_list(), study)
     if first is None:
         problems.add(

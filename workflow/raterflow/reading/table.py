@@ -80,9 +80,11 @@ class Table:
         )
         return _respelt(text, "patient")
 
-    def among(self, header: str, known: Sequence[str], setting: str) -> pl.Series:
+    def among(
+        self, header: str, known: Sequence[str], setting: str, text: pl.Series | None = None
+    ) -> pl.Series:
         """Spelt as the study's `setting` has them. Any other value is a problem."""
-        text = self.text(header)
+        text = self.text(header) if text is None else text
         found = matches(text.drop_nulls().unique(), known)
         named = text.replace_strict(found, default=None, return_dtype=pl.String)
         shown = "'" + text.fill_null("").str.head(60).str.replace_all(r"\p{Cc}", " ")

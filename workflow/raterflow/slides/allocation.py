@@ -8,6 +8,8 @@ from raterflow import files
 TRAINING, VALIDATION, HELD_OUT = PARTS = ("training", "validation", "held out")
 VALIDATING = 0.2
 """The share, of those not held out, who decide when training stops."""
+FEWEST_FOR_CUTS = 10
+"""Rated biopsies, to learn at which values of a measure the ratings change."""
 
 Stratum = tuple[int, int, int]
 """A patient's stage, how many classes their annotations show, and their number of slides."""

@@ -49,7 +49,7 @@ class Handover:
         return pl.concat([ratings, added]).sort(IDENTITY, maintain_order=True) if rows else ratings
 
     def stage_areas(self, model: str) -> pl.DataFrame:
-        """For each `slide` that the model stages: its `fractions` in pixels, and `is_held_out`."""
+        """Each `slide` that the model stages: its `visit`, `fractions` in pixels, `is_held_out`."""
         scored = {slide.listed.name: slide for slide in self.scored}
         rows = []
         for slide in self.cohort.slides:
@@ -57,8 +57,9 @@ class Handover:
                 own = scored.get(slide.name)
                 is_held_out = not own or own.planned.part == HELD_OUT
                 areas = own.pixels[model].tolist() if own and is_held_out else []
-                rows.append((slide.name, areas, is_held_out))
-        schema = pl.Schema({"slide": str, "fractions": pl.List(pl.Float64), "is_held_out": bool})
+                rows.append((slide.name, slide.visit, areas, is_held_out))
+        schema = pl.Schema({"slide": pl.String(), "visit": pl.String()})
+        schema |= {"fractions": pl.List(pl.Float64), "is_held_out": pl.Boolean()}
         return pl.DataFrame(rows, schema, orient="row")
 
     @property

@@ -27,7 +27,7 @@ from raterflow.slides.splits import Split, split_of
 from raterflow.slides.survey import Surveyed, survey
 from raterflow.study.schema import Study
 from raterflow.study.slides import TISSUE_CLASSES, SlidesSection
-from raterflow.study.text import counted, fold, some
+from raterflow.study.text import fold, some
 
 _BOTH = ("grid.py", "reading/*.py", "scoring/segmenting.py", "networks/predictor.py")
 TRAINING_CODE = (*_BOTH, "networks/*.py")
@@ -66,18 +66,16 @@ class Plan(Record):
 
 def plan_slides(cohort: Cohort, study: Study, section: SlidesSection) -> tuple[Plan, Split]:
     """Writes nothing."""
-    output, surveyed = Output(study.output), survey(cohort.slides, section)
-    split = split_of(cohort, surveyed, study, section, output.slide_split)
+    surveyed = survey(cohort.slides, section)
+    saved = [read_card(model.weights) for model in section.models.values() if model.weights]
+    split = split_of(cohort, surveyed, {own for card in saved for own in card.seen}, study, section)
     planner = _Planner(cohort, surveyed, split, study, section, {}, Problems(SUBJECT))
     for name in section.in_order:
         planner.models[name] = planner.model(name)
     planner.problems.raise_any()
-    seen = {digest for own in planner.models.values() if not own.order for digest in own.card.seen}
-    spent = {slide.patient for slide in cohort.slides if slide.digest in seen}
-    parts = split.parts | {p: TRAINING for p in spent if split.parts[p] == HELD_OUT}
     code = _code_hash(SCORING_CODE)
-    slides = {s.name: planner.slide(s, parts[s.patient], code) for s in cohort.slides}
-    notes = _notes(cohort, surveyed, split, output)
+    slides = {s.name: planner.slide(s, split.parts[s.patient], code) for s in cohort.slides}
+    notes = split.notes + _notes(cohort, surveyed)
     return Plan(models=planner.models, slides=slides, notes=notes), split
 
 
@@ -231,15 +229,8 @@ def _code_hash(patterns: tuple[str, ...]) -> str:
     return files.hash_files(folder, {path for own in patterns for path in folder.glob(own)})
 
 
-def _notes(
-    cohort: Cohort, surveyed: Mapping[str, Surveyed], split: Split, output: Output
-) -> list[str]:
+def _notes(cohort: Cohort, surveyed: Mapping[str, Surveyed]) -> list[str]:
     notes = []
-    if split.late:
-        notes.append(
-            f"No network learnt from the {counted(len(split.late), 'slide')} added after patients "
-            f"were split. Delete {output.slide_split.name} to split and train afresh."
-        )
     if unused := {name: own.unused for name, own in surveyed.items() if own.unused}:
         notes.append(
             f"Annotations of {some(sorted(set().union(*unused.values())))} are not used on "

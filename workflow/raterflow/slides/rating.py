@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raterflow.slides.allocation import HELD_OUT
+from raterflow.slides.allocation import FEWEST_FOR_CUTS, HELD_OUT
 from raterflow.slides.cohort import Biopsy, Cohort, biopsy_of
 from raterflow.slides.scored import Measures, Scored, measures_of
 from raterflow.study.schema import Study
-from raterflow.study.slides import Score, SlidesSection, lowest_stage
-
-FEWEST_FOR_CUTS = 10
+from raterflow.study.slides import SlidesSection, lowest_stage
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ def rate(
         values = {
             biopsy: value
             for biopsy, own in biopsies.items()
-            if (value := _value(own.measures, score, study, section)) is not None
+            if (value := own.measures.get(score.measure)) is not None
         }
         held_out = {b: value for b, value in values.items() if biopsies[b].part == HELD_OUT}
         cuts: Sequence[float] = score.cuts
@@ -75,14 +73,3 @@ def learnt_cuts(values: Sequence[float], stages: Sequence[Sequence[float]]) -> l
     # Many biopsies may have none of a class, and those belong to the lower level.
     cuts = np.nextafter(np.quantile(values, below.clip(0, 1), method="hazen"), np.inf)
     return [float(cut) for cut in np.select([below <= 0, below >= 1], [-np.inf, np.inf], cuts)]
-
-
-def _value(measures: Measures, score: Score, study: Study, section: SlidesSection) -> float | None:
-    """Usable tissue with nothing in it to stage is at the lowest stage."""
-    value = measures.get(score.measure)
-    for name, model in section.of_type("stage").items():
-        is_unstaged = value is None and score.measure in measures
-        if score.measure == f"{name}_mean" and is_unstaged:
-            is_clear = measures[f"{model.within}_fraction"] is not None
-            return lowest_stage(study.measures.levels[model.scale or ""]) if is_clear else None
-    return value

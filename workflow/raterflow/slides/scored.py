@@ -69,7 +69,10 @@ def measures_of(slides: Iterable[Scored], study: Study, section: SlidesSection) 
             for level, count in zip(levels, counts, strict=True):
                 found[f"{name}_{level}_fraction"] = ratio(count, counts.sum())
             stages = lowest_stage(levels) + np.arange(len(levels))
-            found[f"{name}_mean"] = ratio(int(counts @ stages), counts.sum())
+            mean = ratio(int(counts @ stages), counts.sum())
+            # Usable tissue with nothing in it to stage is at the lowest stage, and is not missing.
+            is_clear = mean is None and found[f"{model.within}_fraction"] is not None
+            found[f"{name}_mean"] = float(stages[0]) if is_clear else mean
     return found
 
 

@@ -1,5 +1,6 @@
 """Opens every slide and annotation before any training, and names all that is wrong with them."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +12,12 @@ from raterflow.slides.labelling import labelling_of, mask_labels, shown_value
 from raterflow.slides.listing import SUBJECT, Listed
 from raterflow.slides.orders import Source
 from raterflow.slides.reading.images import Slide, opened
-from raterflow.slides.reading.labels import is_mask, read_mask
-from raterflow.slides.reading.shapes import read_shapes
+from raterflow.slides.reading.masks import is_mask, read_mask
+from raterflow.slides.reading.shapes import PREDICTION, read_shapes
 from raterflow.study.slides import TISSUE_CLASSES, SlidesSection
 from raterflow.study.text import fold, quote, scalar, some, suggestion
 
-MOST_PIXELS = 100e9
+MOST_PIXELS, MOST_ENLARGEMENT = 100e9, 2.1
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,18 @@ class _Surveyor:
         self._codes = {n: own.codes for n in section.models if (own := labelling_of(section, n))}
         self._known = {label for codes in self._codes.values() for label in codes}
         self._ignored = set(map(fold, section.ignore))
+        self._palette: dict[int, tuple[Path, int]] = {}
         self._unknown: dict[str, list[str]] = {}
 
     def look_at(self, listed: Listed) -> Surveyed:
         section = self._section
         with opened(listed.image, listed.scan_pixel_size) as slide:
-            slide.scanned_at = slide.scanned_at or section.scanned_at or 0
-            if not slide.scanned_at:
+            slide.scanned_at = self._pixel_size(slide, listed)
+            slide.load()
+            if slide.is_turned and listed.annotations:
                 raise UserError(
-                    f"{listed.image} does not say its pixel size. Give its micrometres to a pixel "
-                    "in a column `scan_pixel_size`, or for all such images in `slides.scanned_at`."
+                    f"{listed.image} is marked as rotated, and programs differ on that, so its "
+                    "annotations may not line up. Save it upright."
                 )
             width, height = size = slide.size_at(section.pixel_size)
             if width * height > MOST_PIXELS:
@@ -96,9 +99,34 @@ class _Surveyor:
             (labels & self._known).difference(*own.values()),
         )
 
+    def _pixel_size(self, slide: Slide, listed: Listed) -> float:
+        usual, own = self._section.scanned_at, slide.scanned_at
+        advice = "Give its micrometres to a pixel in a column `scan_pixel_size`"
+        if not (size := own or usual):
+            raise UserError(
+                f"{slide.path} does not say its pixel size. {advice}, or those of all such images "
+                "in `slides.scanned_at`."
+            )
+        is_sure = slide.is_from_scanner or listed.scan_pixel_size
+        if usual and not (is_sure or math.isclose(size, usual, rel_tol=0.02)):
+            raise UserError(f"{slide.path} says {own:g}, and `scanned_at` {usual:g}. {advice}.")
+        if size > MOST_ENLARGEMENT * self._section.pixel_size:
+            raise UserError(
+                f"{slide.path} has pixels of {size:g} micrometres, too coarse for a `pixel_size` "
+                f"of {self._section.pixel_size:g}. If that is wrong: {advice.lower()}."
+            )
+        return size
+
     def _labels(self, path: Path, slide: Slide) -> set[str]:
         if is_mask(path):
-            values = read_mask(path, slide)[1]
+            _, values, palette = read_mask(path, slide, self._masks)
+            for value, colour in palette.items():
+                first, usual = self._palette.setdefault(value, (path, colour))
+                if colour != usual:
+                    raise UserError(
+                        f"The masks {first} and {path} give the value {value} different colours. "
+                        "Name the colours in `slides.mask_values`, such as {'#ff0000': steatosis}."
+                    )
             if strange := [value for value in values if value and value not in self._masks]:
                 raise UserError(
                     f"The mask {path} has {some(map(shown_value, strange))}. Say what each value "
@@ -106,7 +134,7 @@ class _Surveyor:
                 )
             typed = {self._masks[value] for value in values if value in self._masks}
         else:
-            shapes = read_shapes(path, slide.origin)
+            shapes = read_shapes(path, slide.origin, self._known)
             typed = {shape.label for shape in shapes}
             drawn = [shape.geometry for shape in shapes if not shape.geometry.is_empty]
             if outside := shapely.disjoint(drawn, shapely.box(0, 0, *slide.size)).sum():
@@ -124,6 +152,8 @@ class _Surveyor:
             hint = suggestion(label, self._known)
             if fold(label) in (*TISSUE_CLASSES, "artifact"):
                 hint = " A model of `type: tissue` would learn it."
+            elif label == PREDICTION:
+                hint = " These are a model's own outlines, exported with the annotations."
             self._problems.add(
                 "classes",
                 f"The class {quote(label)}, in {some(names, 3)}, is unknown.{hint} Add it to a "

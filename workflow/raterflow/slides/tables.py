@@ -9,12 +9,12 @@ from raterflow import files
 from raterflow.ratings.columns import frame_of
 from raterflow.ratings.table import ITEM
 from raterflow.slides.accuracy import Row, accuracy_rows, agreement_rows
-from raterflow.slides.allocation import HELD_OUT
+from raterflow.slides.allocation import FEWEST_FOR_CUTS, HELD_OUT
 from raterflow.slides.cohort import Cohort, biopsy_of
 from raterflow.slides.exports import folder_names, model_files
 from raterflow.slides.orders import ARTEFACT, HISTORY_FILE, USABLE
 from raterflow.slides.plan import Plan
-from raterflow.slides.rating import FEWEST_FOR_CUTS, Rated, by_biopsy, rate
+from raterflow.slides.rating import Rated, by_biopsy, rate
 from raterflow.slides.results import TABLES
 from raterflow.slides.scored import Scored, measures_of, ratio
 from raterflow.study.schema import Study

@@ -132,7 +132,14 @@ class Delta(TableSource):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        of_a_table = [*TableSource.model_fields, "slide", "fractions", "lowest_stage", "rescale"]
+        of_a_table = [
+            *TableSource.model_fields,
+            "visit",
+            "slide",
+            "fractions",
+            "lowest_stage",
+            "rescale",
+        ]
         if self.model and (given := [name for name in of_a_table if name in self.model_fields_set]):
             raise ValueError(f"with a `model`, the table is that of `slides`: remove `{given[0]}`")
         if not (self.model or (self.file and self.fractions)):

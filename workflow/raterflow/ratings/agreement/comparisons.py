@@ -13,7 +13,7 @@ from raterflow.ratings.agreement.intervals import Result
 from raterflow.ratings.agreement.pair import Pair
 from raterflow.ratings.agreement.panel import Panel
 from raterflow.ratings.agreement.rows import Rows
-from raterflow.ratings.agreement.scores import Cells, Floats, Scores, split
+from raterflow.ratings.agreement.scores import Cells, Floats, Ints, Scores, split
 
 
 @dataclass(frozen=True)
@@ -84,23 +84,24 @@ class Comparisons:
                     if rater in listed and self.layout.raters[rater]:
                         self._rereads(scores.take(rows), visit, self.layout.raters[rater])
 
-    def against_consensus(self, everyone: Scores) -> None:
+    def against_consensus(self, everyone: Scores, raters: Ints) -> None:
+        """`raters` has each rating's. Unnamed readers may have a model beside them."""
         layout = self.layout
         reader = np.array(layout.roles) == "reader"
         for visit, scores in occasions(everyone, "visit", layout.visits):
             cells = scores.cells()
-            is_reader = reader[cells.rater] if cells.named else np.ones(len(cells.item), bool)
+            whose = cells.rater if cells.named else raters[cells.rater].astype(np.int64)
+            is_reader = reader[whose]
             consensus = consensus_of_others(cells, is_reader, self.distances.ordered)
             groups = [("reader", "", cells.votes.take(is_reader[cells.votes.unit]))]
-            if cells.named:
-                items = np.bincount(cells.rater[np.unique(consensus.unit)], minlength=len(reader))
-                separately = layout.small_panel or not visit
-                listed = set(selection.busiest(items * reader * separately, layout.small_panel))
-                groups += [
-                    (layout.roles[rater], layout.raters[rater], cells.votes.take(rows))
-                    for rater, rows in split(cells.rater[cells.votes.unit])
-                    if rater in listed or not reader[rater]
-                ]
+            items = np.bincount(whose[np.unique(consensus.unit)], minlength=len(reader))
+            separately = cells.named and (layout.small_panel or not visit)
+            listed = set(selection.busiest(items * reader * separately, layout.small_panel))
+            groups += [
+                (layout.roles[rater], layout.raters[rater], cells.votes.take(rows))
+                for rater, rows in split(whose[cells.votes.unit])
+                if (rater in listed and layout.raters[rater]) or not reader[rater]
+            ]
             patient = cells.patient[cells.item]
             for role, name, votes in groups:
                 pair = Pair.of(votes, consensus, patient, cells.categories)

@@ -42,8 +42,8 @@ def recodings(ratings: pl.DataFrame, study: Study) -> list[str]:
 def _add_scale(rows: Rows, table: pl.DataFrame, study: Study, name: str) -> None:
     scale = study.ratings.scales[name]
     ratings, layout = _numbered(table.filter(pl.col("scale") == name))
-    named = layout.raters != [""] or study.ratings.unnamed_raters == "same"
     readers = ratings.filter(_IS_READER)
+    named = "" not in layout.raters or study.ratings.unnamed_raters == "same"
     for text in _limits(readers, layout, named):
         rows.note(name, text)
     if readers.is_empty():
@@ -68,7 +68,7 @@ def _add_scale(rows: Rows, table: pl.DataFrame, study: Study, name: str) -> None
             if distances.ordered:
                 _add_correlations(compare, scores, table, study)
         if method in of_everyone:
-            compare.against_consensus(everyone)
+            compare.against_consensus(everyone, recoded["rater_number"].to_numpy())
 
 
 def _numbered(ratings: pl.DataFrame) -> tuple[pl.DataFrame, Layout]:

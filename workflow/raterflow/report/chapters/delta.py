@@ -136,7 +136,8 @@ def _responders(rates: dict[str, pl.DataFrame], study: Study) -> Table:
         "Responders by DELTA" + ", and by the readers" * (len(rates) > 1),
         ["Arm", "Responders", "Difference, points", "p"],
         rows,
-        f"Of those assessed. Newcombe's {wording.level(study.interval)} interval; Fisher's test.",
+        f"Of those assessed, who need not be the same for DELTA and for readers. "
+        f"Newcombe's {wording.level(study.interval)} interval; Fisher's test.",
         "delta_responders",
     )
 

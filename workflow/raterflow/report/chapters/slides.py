@@ -38,7 +38,7 @@ def chapter(tables: Tables, study: Study) -> Chapter:
     split = (
         f"{counted(slides.height, 'slide')} of {counted(sum(patients.values()), 'patient')}: "
         + wording.listed(f"{count:,} {part}" for part, count in patients.items() if count)
-        + ". Only held-out patients judge the model, or enter any other result."
+        + ". The model's scores go into other results for held-out patients only."
     )
     dice = wording.listed(f"{decimal(r['dice'])} for {r['class']}" for r in held_out.to_dicts())
     return Chapter(
@@ -69,7 +69,7 @@ def chapter(tables: Tables, study: Study) -> Chapter:
             shown(_models(tables["slide_models"])),
             Block("figures", "learning"),
         ],
-        _methods(tables, section, patients),
+        _methods(tables, study, section, patients),
     )
 
 
@@ -95,7 +95,8 @@ def _as_a_rater(tables: Tables, study: Study, section: SlidesSection) -> Iterato
                 f"On {scale.name}, its weighted kappa with the readers' consensus is "
                 f"{wording.estimate(model)}, in {counted(model['n'], 'item')}.",
                 *(
-                    f"A reader's with the other readers, in all items, is {wording.estimate(row)}."
+                    f"A reader's is {wording.estimate(row)}, but that is in all items, and against "
+                    "one reader fewer, which lowers it."
                     for row in readers
                 ),
             )
@@ -150,8 +151,12 @@ def _models(models: pl.DataFrame) -> Table:
     return Table("The networks", columns, rows, note, "slide_models", labels=3)
 
 
-def _methods(tables: Tables, section: SlidesSection, patients: dict[str, int]) -> str:
+def _methods(tables: Tables, study: Study, section: SlidesSection, patients: dict[str, int]) -> str:
     models, plain = tables["slide_models"], tables["slides"]["artefact_fraction"].is_null().all()
+    scores = section.scores_on(study.measures.levels).items()
+    learnt = [
+        s for s, own in scores if section.learns_cuts(own) and s in tables["slide_cuts"]["scale"]
+    ]
     trained = models.filter(pl.col("epochs") > 0)
     starts = wording.listed(_STARTS[own] for own in trained["source"].unique(maintain_order=True))
     return sentences(
@@ -172,5 +177,9 @@ def _methods(tables: Tables, section: SlidesSection, patients: dict[str, int]) -
         f"{patients['validation']:,} for validation and {patients[HELD_OUT]:,} held out. Networks "
         f"were trained {starts}, by AdamW with stain augmentation, and the epoch with the least "
         "validation loss was kept.",
-        "Only held-out patients entered the comparisons with readers, treatment or outcomes.",
+        learnt
+        and f"The cuts that turn a measure into a rating of {wording.listed(learnt)} were set, in "
+        "patients who were not held out, to give each level as often as the readers did.",
+        "The model's scores were compared with readers, treatment and outcomes in held-out "
+        "patients only.",
     )

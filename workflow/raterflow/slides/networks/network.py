@@ -1,5 +1,7 @@
 """A U-Net on a ResNet, and its file. The file holds numbers and a card, and no code."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import segmentation_models_pytorch as smp
@@ -72,6 +74,16 @@ def precision() -> torch.dtype:
     else:
         has_bfloat = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if has_bfloat else torch.float32
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise UserError(
+            "The GPU ran out of memory. Run with fewer `--cores`, so that fewer jobs share it."
+        ) from error
 
 
 def make_repeatable(threads: int) -> None:

@@ -1,7 +1,7 @@
 """The one training loop, for tissue, classes and stages alike."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -25,6 +25,7 @@ VALIDATION_PATCHES_A_STEP = 2
 """This keeps validation to a quarter of an epoch's time."""
 
 
+@network.explaining_memory()
 def train(
     order: TrainingOrder, folder: Path, checkpoint: Path, progress: Callable[[str], None]
 ) -> None:
@@ -57,9 +58,10 @@ def _best(history: list[dict[str, float]]) -> int:
     return min(range(len(history)), key=lambda epoch: history[epoch]["validation"], default=0)
 
 
-def _moving_average(average: Tensor, new: Tensor, count: Tensor | int) -> Tensor:
+def _move_average(averages: Sequence[Tensor], news: Sequence[Tensor], count: Tensor | int) -> None:
     kept = min(AVERAGING, (1 + int(count)) / (10 + int(count)))
-    return new.lerp(average, kept) if new.is_floating_point() else new
+    for average, new in zip(averages, news, strict=True):
+        average.copy_(new.lerp(average, kept) if new.is_floating_point() else new)
 
 
 class _Trainer:
@@ -70,7 +72,9 @@ class _Trainer:
         model = network.build(order.card, start if isinstance(start, Path) else None)
         self._model = network.placed(model)
         # The running average of the weights is steadier than they are, and is what is kept.
-        self._average = AveragedModel(self._model, avg_fn=_moving_average, use_buffers=True).eval()
+        self._average = AveragedModel(
+            self._model, multi_avg_fn=_move_average, use_buffers=True
+        ).eval()
         self._optimiser = torch.optim.AdamW(model.parameters(), weight_decay=WEIGHT_DECAY)
         self._with_dice = order.card.type != "stage"
         self.best: dict[str, Tensor] = {}

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import openslide
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from raterflow.errors import UserError
 from raterflow.slides.grid import Pixels, Window
@@ -15,7 +15,8 @@ from raterflow.slides.grid import Pixels, Window
 MOST_PLAIN_PIXELS = 150_000_000
 PLAUSIBLE_PIXEL_SIZES = (0.05, 16.0)
 """Programs write 72 or 300 dots an inch into files that have no true size."""
-_LARGEST_READ = 2048
+_LARGEST_READ, _BLOCK = 2048, 256
+_BITS = 258
 _WHOLE_SLIDES = {".svs", ".ndpi", ".scn", ".mrxs", ".bif", ".vms", ".vmu", ".svslide", ".dcm"}
 
 # open_plain has a limit of its own, with a message.
@@ -44,12 +45,23 @@ def open_plain(path: Path) -> Image.Image:
     return image
 
 
+def is_deep(image: Image.Image) -> bool:
+    """Pillow would keep only the high byte of colours with more than 8 bits a channel."""
+    bits = getattr(image, "tag_v2", {}).get(_BITS, [8])
+    return max(bits) > 8 or any(";16" in str(tile.args) for tile in getattr(image, "tile", [])[:1])
+
+
+def is_turned(image: Image.Image) -> bool:
+    return image.format != "PNG" and image.getexif().get(ExifTags.Base.Orientation, 1) > 1
+
+
 class Slide:
     """Positions count from the corner of the scanned area, as QuPath's do."""
 
     def __init__(self, path: Path, scanned_at: float | None = None) -> None:
         """`scanned_at` overrides the file's own micrometres to a pixel."""
         self.path, self.origin = path, (0, 0)
+        self.is_turned = self.is_from_scanner = False
         self._file: openslide.OpenSlide | Image.Image
         with explaining(path):
             if path.suffix.lower() in _WHOLE_SLIDES or openslide.OpenSlide.detect_format(path):
@@ -69,16 +81,25 @@ class Slide:
         def number(name: str, default: float = 0) -> float:
             return float(file.properties.get(f"openslide.{name}", default))
 
+        self.is_from_scanner = file.properties["openslide.vendor"] != "generic-tiff"
+        if not self.is_from_scanner:
+            # OpenSlide shows any tiled TIFF as if it were in colour. Pillow knows most of them.
+            with suppress(UnidentifiedImageError), Image.open(self.path) as header:
+                self._require_colour(header)
         width, height = file.dimensions
         self.origin = int(number("bounds-x")), int(number("bounds-y"))
         size = int(number("bounds-width", width)), int(number("bounds-height", height))
         return size, (number("mpp-x"), number("mpp-y"))
 
     def _plain(self, file: Image.Image) -> tuple[tuple[int, int], tuple[float, float]]:
-        if file.mode not in ("RGB", "RGBA", "P", "CMYK", "YCbCr"):
-            raise UserError(f"{self.path} is not a colour image with 8 bits a channel.")
+        self._require_colour(file)
+        self.is_turned = is_turned(file)
         across, down = (25_400 / float(d) if d else 0.0 for d in file.info.get("dpi", (0, 0)))
         return file.size, (across, down)
+
+    def _require_colour(self, image: Image.Image) -> None:
+        if image.mode not in ("RGB", "RGBA", "P", "CMYK", "YCbCr") or is_deep(image):
+            raise UserError(f"{self.path} is not a colour image with 8 bits a channel.")
 
     def close(self) -> None:
         self._file.close()
@@ -130,8 +151,18 @@ class Slide:
         if isinstance(self._file, Image.Image):
             region = self._file.crop((x, y, x + width, y + height))
         else:
-            corner = self.origin[0] + round(x * downsample), self.origin[1] + round(y * downsample)
-            region = self._file.read_region(corner, level, (width, height))
+            region, blocks = Image.new("RGBA", (width, height)), [window]
+            if downsample % 1:
+                # OpenSlide then shifts each read by its own part of a pixel, so reads are fixed.
+                left, top = x // _BLOCK * _BLOCK, y // _BLOCK * _BLOCK
+                blocks = list(Window(left, top, x + width - left, y + height - top).pieces(_BLOCK))
+            for own in blocks:
+                corner = (
+                    start + round(n * downsample)
+                    for start, n in zip(self.origin, own, strict=False)
+                )
+                block = self._file.read_region((next(corner), next(corner)), level, own[2:])
+                region.paste(block, own.within(window)[:2])
         if not region.has_transparency_data:
             return region.convert("RGB")
         region = region.convert("RGBA")

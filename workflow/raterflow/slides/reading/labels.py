@@ -8,15 +8,12 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from raterflow.errors import UserError
 from raterflow.slides.grid import UNLABELLED, Pixels, Window
-from raterflow.slides.labelling import colour_value
 from raterflow.slides.orders import Labelling
-from raterflow.slides.reading.images import Slide, explaining, open_plain
-from raterflow.slides.reading.shapes import SUFFIXES, Shape, read_shapes
+from raterflow.slides.reading.images import Slide
+from raterflow.slides.reading.masks import is_mask, read_mask
+from raterflow.slides.reading.shapes import Shape, read_shapes
 from raterflow.study.text import fold
-
-MOST_MASK_VALUES = 256
 
 
 class Layer(Protocol):
@@ -33,11 +30,16 @@ class Labels:
         """Drawings lie over masks."""
         layers: list[Layer] = []
         for path in filter(is_mask, paths):
-            indices, values = read_mask(path, slide)
+            indices, values, _ = read_mask(path, slide, labelling.mask_labels)
             named = [labelling.mask_labels.get(value, "") for value in values]
             codes = np.array([labelling.codes.get(name, UNLABELLED) for name in named], np.uint8)
             layers.append(Raster(codes[indices], slide.size))
-        shapes = [s for path in paths if not is_mask(path) for s in read_shapes(path, slide.origin)]
+        shapes = [
+            s
+            for path in paths
+            if not is_mask(path)
+            for s in read_shapes(path, slide.origin, labelling.codes)
+        ]
         return cls(slide, [*layers, _Drawing(shapes, labelling, slide.scanned_at)])
 
     def read(self, window: Window, pixel_size: float) -> Pixels:
@@ -95,34 +97,3 @@ class _Drawing:
                 rows = slice(ys.searchsorted(top), ys.searchsorted(bottom, "right"))
                 is_inside = shapely.intersects_xy(area, xs[None, columns], ys[rows, None])
                 labels[rows, columns][is_inside] = code
-
-
-def is_mask(path: Path) -> bool:
-    return path.suffix.lower() not in SUFFIXES
-
-
-def read_mask(path: Path, slide: Slide) -> tuple[Pixels, list[int]]:
-    """For each pixel, its place among the mask's values. A grey is its level, however stored."""
-    with explaining(path), open_plain(path) as image:
-        if image.format == "JPEG":
-            raise UserError(f"{path} is a JPEG, which blurs a mask's values. Save it as a PNG.")
-        width, height = slide.size
-        if abs(image.width * height / width - image.height) > 1 + height / width:
-            raise UserError(
-                f"{path} is {image.width:,} by {image.height:,} pixels, which is not the shape of "
-                f"its slide ({width:,} by {height:,})."
-            )
-        if len(image.getbands()) > 1:
-            colours = np.asarray(image.convert("RGBA")).view(">u4")[..., 0]
-            # What is transparent was never painted, whatever colour it hides.
-            pixels = np.where(colours & 255, colours >> 8, 0)
-        else:
-            pixels = np.asarray(image.convert("L") if image.mode == "1" else image)
-        has_colours = len(image.getbands()) > 1
-    values = np.sort(np.unique_values(pixels))
-    if len(values) > MOST_MASK_VALUES:
-        raise UserError(f"{path} has {len(values):,} values or colours, too many for a mask.")
-    indices = np.empty(pixels.shape, np.uint8)
-    for row, own in enumerate(pixels):
-        indices[row] = values.searchsorted(own)
-    return indices, [colour_value(int(v)) if has_colours else int(v) for v in values]

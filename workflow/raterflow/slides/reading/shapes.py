@@ -1,7 +1,7 @@
 """Drawn annotations: QuPath's GeoJSON, and the XML of ASAP and of Aperio's ImageScope."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
@@ -13,10 +13,11 @@ from shapely import affinity
 from shapely.geometry import shape as from_geojson
 
 from raterflow.errors import UserError
+from raterflow.study.text import fold, quote
 
 SUFFIXES = (".geojson", ".json", ".xml")
 MOST_BYTES = 200_000_000
-UNCLASSIFIED = "unclassified"
+UNCLASSIFIED, PREDICTION = "unclassified", "raterflow prediction"
 _SPLINE_STEPS = 16
 _APERIO_ELLIPSE, _APERIO_ARROW_AND_RULER = "2", ("3", "4")
 
@@ -29,16 +30,23 @@ class Shape(NamedTuple):
     """In the pixels of the full-resolution image."""
 
 
-def read_shapes(path: Path, origin: tuple[int, int] = (0, 0)) -> list[Shape]:
-    """`origin` is where the scanned area starts: XML counts from the corner of the glass."""
+def read_shapes(
+    path: Path, origin: tuple[int, int] = (0, 0), known: Collection[str] = ()
+) -> list[Shape]:
+    """`origin` is where the scanned area starts: XML counts from the corner of the glass.
+
+    The study's `known` labels, folded, say whether an Aperio layer or its region names a class.
+    """
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"{path} is past the limit of {MOST_BYTES / 1e6:.0f} MB for annotations.")
     try:
         if path.suffix.lower() != ".xml":
             return list(_geojson(json.loads(path.read_bytes())))
         root = ElementTree.fromstring(path.read_bytes())
-        shapes = {"ASAP_Annotations": _asap, "Annotations": _aperio}[root.tag](root)
+        shapes = {"ASAP_Annotations": _asap(root), "Annotations": _aperio(root, known)}[root.tag]
         return [Shape(name, affinity.translate(g, -origin[0], -origin[1])) for name, g in shapes]
+    except UserError as error:
+        raise UserError(f"{path} {error}") from None
     except (
         ElementTree.ParseError,
         shapely.errors.ShapelyError,
@@ -59,7 +67,10 @@ def _geojson(content: Any) -> Iterator[Shape]:
         named = properties.get("classification") or properties
         if not isinstance(named, str):
             named = named.get("name") or ": ".join(named.get("names", ()))
-        yield Shape(str(named) or UNCLASSIFIED, _mended(from_geojson(feature["geometry"])))
+        if properties.get("name") == PREDICTION:
+            named = PREDICTION  # A model must not be judged against its own outlines.
+        if feature["geometry"] is not None:
+            yield Shape(str(named) or UNCLASSIFIED, _mended(from_geojson(feature["geometry"])))
 
 
 def _asap(root: ElementTree.Element) -> Iterator[Shape]:
@@ -73,7 +84,7 @@ def _asap(root: ElementTree.Element) -> Iterator[Shape]:
             yield Shape(label, _outlined(_spline(points) if kind == "Spline" else points))
 
 
-def _aperio(root: ElementTree.Element) -> Iterator[Shape]:
+def _aperio(root: ElementTree.Element, known: Collection[str]) -> Iterator[Shape]:
     for layer in root.iter("Annotation"):
         shapes, holes = [], []
         for region in layer.iter("Region"):
@@ -85,11 +96,23 @@ def _aperio(root: ElementTree.Element) -> Iterator[Shape]:
             if region.get("NegativeROA") == "1":
                 holes.append(area)
             else:
-                shapes.append(Shape(layer.get("Name") or region.get("Text") or UNCLASSIFIED, area))
-        cut_out = shapely.union_all(holes)
-        # A region that lies wholly in a hole is an island, drawn there on purpose.
+                shapes.append(
+                    Shape(_aperio_label(layer.get("Name"), region.get("Text"), known), area)
+                )
+        tree = shapely.STRtree(holes)
         for label, area in shapes:
-            yield Shape(label, area if cut_out.covers(area) else area.difference(cut_out))
+            # A region that lies wholly in a hole is an island, drawn there on purpose.
+            own = [hole for hole in tree.geometries[tree.query(area)] if not hole.covers(area)]
+            yield Shape(label, area.difference(shapely.union_all(own)) if own else area)
+
+
+def _aperio_label(layer: str | None, region: str | None, known: Collection[str]) -> str:
+    named = {fold(name): name for name in (layer, region) if name and fold(name) in known}
+    if len(named) > 1:
+        raise UserError(
+            f"has a region {quote(region or '')} in the layer {quote(layer or '')}. Keep one name."
+        )
+    return next(iter(named.values()), layer or region or UNCLASSIFIED)
 
 
 def _points(corners: list[ElementTree.Element]) -> Points:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from raterflow.slides.grid import Pixels, Window, coarsening_for
 from raterflow.slides.reading.images import Slide
 
 PIXEL_SIZE = 4.0
 MOST_PIXELS = 16e6
-DIMMEST_GLASS = 215
-"""An image whose brightest parts are darker than this shows no glass."""
+DIMMEST_GLASS, MOST_TINT = 195, 25
 LEAST_DARKENING, LEAST_COLOUR = 0.1, 0.05
 LARGEST_HOLE, SMALLEST_PIECE = 30_000, 2_000
 """In square micrometres: discs about 200 and 50 across."""
@@ -36,7 +36,7 @@ def overview_of(slide: Slide, pixel_size: float) -> Overview:
 
 
 def plain_mask(image: Pixels, pixel_size: float) -> Pixels:
-    glass = np.maximum(np.percentile(image[::4, ::4], 99, axis=(0, 1)), DIMMEST_GLASS)
+    glass = _glass(image[::4, ::4].reshape(-1, 3))
     red, green, blue = (
         cv2.convertScaleAbs(image[..., channel], alpha=255 / glass[channel]) for channel in range(3)
     )
@@ -48,6 +48,13 @@ def plain_mask(image: Pixels, pixel_size: float) -> Pixels:
     # A small image is mostly border, so a gap or a piece must also be small beside it.
     mask = _without_small(mask, min(SMALLEST_PIECE / pixel_size**2, mask.size / 100))
     return 1 - _without_small(1 - mask, min(LARGEST_HOLE / pixel_size**2, mask.size / 5))
+
+
+def _glass(pixels: Pixels) -> NDArray[np.float64]:
+    """The usual colour of what is bright and nearly grey. Pure white may be where no scan was."""
+    darkest = pixels.min(axis=1)
+    is_glass = (darkest >= DIMMEST_GLASS) & (darkest < 254) & (np.ptp(pixels, axis=1) <= MOST_TINT)
+    return np.median(pixels[is_glass], axis=0) if is_glass.mean() > 0.05 else np.full(3, 250.0)
 
 
 def _without_small(mask: Pixels, least_pixels: float) -> Pixels:

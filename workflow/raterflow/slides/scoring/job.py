@@ -17,6 +17,7 @@ from raterflow.slides.scoring.pictures import write_pictures
 from raterflow.slides.scoring.segmenting import TILE, Segmenter
 
 
+@network.explaining_memory()
 def score(order: ScoringOrder, folder: Path, workers: int) -> None:
     """`counts.json` has an entry for each layer, tissue first."""
     network.make_repeatable(threads=1)

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from raterflow.slides.grid import Pixels, enlarged
+from raterflow.slides.reading.shapes import PREDICTION
 from raterflow.slides.scoring.layers import Layer
 
 SMOOTHING = 0.75
@@ -30,7 +31,9 @@ def _features(layers: list[Layer], scale: float) -> Iterator[str]:
         kind = "annotation" if layer.type == "tissue" else "detection"
         for code, colour in layer.colours.items():
             named = {"name": layer.classes[code], "color": colour}
-            properties = json.dumps({"objectType": kind, "classification": named})
+            properties = json.dumps(
+                {"objectType": kind, "name": PREDICTION, "classification": named}
+            )
             for area in _areas((layer.labels == code).view(np.uint8)):
                 placed = shapely.set_precision(shapely.transform(area, lambda xy: xy * scale), 0.25)
                 geometry = shapely.to_geojson(placed)

@@ -23,7 +23,8 @@ KEY_HEIGHT = 28
 def write_pictures(
     slide: Slide, segmenter: Segmenter, layers: list[Layer], pixel_size: float, folder: Path
 ) -> None:
-    factor = coarsening_for(*segmenter.size, MOST_PIXELS)
+    longest = max(segmenter.size)
+    factor = coarsening_for(longest, max(min(segmenter.size), longest // 16), MOST_PIXELS)
     window = Window(0, 0, *segmenter.size).coarsened(factor)
     size = window.width, window.height
     if factor < segmenter.overview.factor:

@@ -20,7 +20,7 @@ def read_slides(
     delta: Delta, trial: TrialSection, problems: Problems, areas: pl.DataFrame | None = None
 ) -> pl.DataFrame:
     """A stage model's `areas`, by slide, take the place of columns of fractions."""
-    ids = [delta.visit, *filter(None, [delta.slide]), *delta.reference]
+    ids = [*[delta.visit] * (areas is None), *filter(None, [delta.slide]), *delta.reference]
     fractions = delta.fractions if areas is None else ()
     wanted = [*ids, *fractions, *delta.groups, *delta.markers]
     table = Table(delta, "trial.delta", wanted, problems)
@@ -30,13 +30,15 @@ def read_slides(
         names = table.text(delta.slide or "").to_frame("slide")
         areas = names.join(areas, on="slide", how="left", maintain_order="left")
         table.keep(areas["is_held_out"].is_not_null())
+        areas = areas.drop_nulls("is_held_out")
+    visits = None if areas is None else areas["visit"]
     numbers = table.numbers([*fractions, *delta.markers])
     for header in fractions:
         table.complain(numbers[header] < 0, header, "a fraction cannot be negative.")
     slides = pl.DataFrame(
         {
             "patient": table.patients(),
-            "visit": table.among(delta.visit, trial.visits, "trial.visits"),
+            "visit": table.among(delta.visit, trial.visits, "trial.visits", visits),
             "slide": table.categories(delta.slide) if delta.slide else None,
             "rows_excluded": table.excluded,
             "is_reference": _is_reference(table, delta, problems),
@@ -48,7 +50,7 @@ def read_slides(
         listed = pl.concat_list(numbers[header] for header in fractions)
         slides = slides.with_columns(fractions=listed, is_held_out=True)
     else:
-        slides = slides.with_columns(areas.drop_nulls("is_held_out"))
+        slides = slides.with_columns(areas.drop("visit"))
     table.complain(
         slides.select("patient", "visit", "slide").is_duplicated() & slides["visit"].is_not_null(),
         delta.patient,
