@@ -100,6 +100,18 @@ def test_unnamed_raters_are_different_or_the_same_as_declared():
         assert row["estimate"] == pytest.approx(fleiss)
 
 
+def test_a_named_model_leaves_unnamed_readers_different_people():
+    named = trial().filter(read="1")
+    model = named.filter(rater="A").with_columns(rater=pl.lit("AI"), role=pl.lit("model"))
+    unnamed = table_of(named.drop("rater", "read"))
+    together = checked(pl.concat([unnamed, model]))
+    assert_frame_equal(checked(unnamed)["agreement"], together["agreement"])
+    expected = checked(pl.concat([named, model]))["consensus_agreement"]
+    assert_frame_equal(
+        together["consensus_agreement"], expected.filter(pl.col("rater").is_in(["", "AI"]))
+    )
+
+
 def test_references_and_models_stay_out_of_the_readers_coefficients():
     readers = trial()
     model = readers.filter(rater="A", read="1").with_columns(

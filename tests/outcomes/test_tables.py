@@ -181,3 +181,17 @@ def test_a_scale_of_ratings_is_taken_at_its_baseline(tmp_path, visits):
             read_inputs(study)
     else:
         assert set(read_inputs(study).frames["features"]["stage"]) == {1.5}
+
+
+def test_a_models_ratings_are_no_part_of_a_references_score(tmp_path):
+    made_up().write_csv(tmp_path / "a.csv")
+    rows = [(patient, *rating) for patient in range(40) for rating in (("Lead", 2), ("AI", 0))]
+    pl.DataFrame(rows, ["patient", "by", "stage"], orient="row").write_csv(tmp_path / "r.csv")
+    ratings = {"file": "r.csv", "columns": {"patient": "patient", "rater": "by"}}
+    ratings |= {
+        "scales": {"stage": {"levels": [0, 1, 2]}},
+        "roles": {"Lead": "reference", "AI": "model"},
+    }
+    outcomes = {"file": "a.csv", "endpoints": DEATH, "curves": "stage"}
+    study = parse_study({"ratings": ratings, "outcomes": outcomes}, tmp_path)
+    assert set(read_inputs(study).frames["features"]["stage"]) == {2}

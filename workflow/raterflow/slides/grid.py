@@ -30,6 +30,12 @@ class Window(NamedTuple):
         right, bottom = min(self.x + self.width, width), min(self.y + self.height, height)
         return Window(x, y, max(right - x, 0), max(bottom - y, 0))
 
+    def aligned(self, side: int) -> "Window":
+        """The least of a grid's squares that cover it."""
+        x, y = self.x // side * side, self.y // side * side
+        width, height = self.x + self.width - x, self.y + self.height - y
+        return Window(x, y, -(-width // side) * side, -(-height // side) * side)
+
     def coarsened(self, factor: int) -> "Window":
         x, y, width, height = self
         return Window(x // factor, y // factor, -(-width // factor), -(-height // factor))

@@ -122,29 +122,46 @@ class Slide:
             level = self._file.get_best_level_for_downsample(1.02 * pixel_size / self.scanned_at)
             downsample = self._file.level_downsamples[level]
         scale = pixel_size / self.scanned_at / downsample
-        pixels = np.empty((inside.height, inside.width, 3), np.uint8)
         with explaining(self.path):
-            for piece in inside.pieces(max(1, int(_LARGEST_READ / scale))):
-                scaled = self._scaled(piece, scale, level, downsample)
-                pixels[piece.within(inside).slices] = np.asarray(scaled)
+            if scale == 1:
+                pixels = np.array(self._region(inside, level, downsample))
+            else:
+                pixels = self._resampled(inside, self.size_at(pixel_size), scale, level, downsample)
         if inside == window:
             return pixels
         x, y, width, height = inside.within(window)
         margins = (y, window.height - y - height), (x, window.width - x - width), (0, 0)
         return np.pad(pixels, margins, mode="symmetric")
 
-    def _scaled(self, piece: Window, scale: float, level: int, downsample: float) -> Image.Image:
-        if scale == 1:
-            return self._region(piece, level, downsample)
-        x, y, width, height = (side * scale for side in piece)
-        # With the filter's whole reach around it, a pixel does not depend on the window.
-        reach = math.ceil(2 * max(scale, 1)) + 2
-        source = Window(int(x), int(y), int(width), int(height)).grown(reach)
-        source = source.clipped(*(math.ceil(side / downsample) for side in self.size))
-        x, y = x - source.x, y - source.y
-        box = x, y, min(x + width, source.width), min(y + height, source.height)
-        region = self._region(source, level, downsample)
-        return region.resize((piece.width, piece.height), Image.Resampling.BICUBIC, box)
+    def _resampled(
+        self, window: Window, size: tuple[int, int], scale: float, level: int, downsample: float
+    ) -> Pixels:
+        """In fixed blocks, each with the filter's reach around it, so no window alters a pixel."""
+        side, reach = 128 if scale <= 8 else 16, math.ceil(2 * max(scale, 1)) + 2
+        level_size = [math.ceil(own / downsample) for own in self.size]
+
+        def source_of(part: Window) -> Window:
+            left, top = int(part.x * scale), int(part.y * scale)
+            right, bottom = int((part.x + part.width) * scale), int((part.y + part.height) * scale)
+            return Window(left, top, right - left, bottom - top).grown(reach).clipped(*level_size)
+
+        whole = window.aligned(side).clipped(*size)
+        pixels = np.empty((whole.height, whole.width, 3), np.uint8)
+        for piece in whole.pieces(side * max(1, int(_LARGEST_READ / scale / side))):
+            region = self._region(outer := source_of(piece), level, downsample)
+            for block in piece.pieces(side):
+                left, top, width, height = (source := source_of(block)).within(outer)
+                x, y = block.x * scale - source.x, block.y * scale - source.y
+                box = (
+                    x,
+                    y,
+                    min(x + block.width * scale, width),
+                    min(y + block.height * scale, height),
+                )
+                own = region.crop((left, top, left + width, top + height))
+                own = own.resize(block[2:], Image.Resampling.BICUBIC, box)
+                pixels[block.within(whole).slices] = np.asarray(own)
+        return np.ascontiguousarray(pixels[window.within(whole).slices])
 
     def _region(self, window: Window, level: int, downsample: float) -> Image.Image:
         x, y, width, height = window
@@ -154,8 +171,7 @@ class Slide:
             region, blocks = Image.new("RGBA", (width, height)), [window]
             if downsample % 1:
                 # OpenSlide then shifts each read by its own part of a pixel, so reads are fixed.
-                left, top = x // _BLOCK * _BLOCK, y // _BLOCK * _BLOCK
-                blocks = list(Window(left, top, x + width - left, y + height - top).pieces(_BLOCK))
+                blocks = list(window.aligned(_BLOCK).pieces(_BLOCK))
             for own in blocks:
                 corner = (
                     start + round(n * downsample)

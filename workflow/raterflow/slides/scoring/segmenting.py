@@ -90,7 +90,6 @@ class Segmenter:
         else:
             factor = round(predictor.card.pixel_size / self._pixel_size)
             # Whole strides keep every tile on one grid, and few sizes keep PyTorch's caches small.
-            x, y, width, height = window.coarsened(factor)
-            own = Window(x, y, -(-width // 32) * 32, -(-height // 32) * 32).grown(predictor.margin)
+            own = window.coarsened(factor).aligned(16).grown(predictor.margin)
             classes = predictor.classes(self._slide.read(own, predictor.card.pixel_size))
         return enlarged(classes, factor)[: window.height, : window.width]
