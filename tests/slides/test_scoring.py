@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 import shapely
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from safetensors.torch import save_file
 from slides.made import GLASS, geojson, noise, png, random_model, seeded_tensor
 
@@ -17,6 +20,7 @@ from raterflow.slides.orders import Labelling, ScoringOrder, Source, Step
 from raterflow.slides.reading.images import Slide
 from raterflow.slides.scoring.job import score
 from raterflow.slides.scoring.segmenting import Segmenter, predictor_of
+from raterflow.slides.scoring.tiling import tiles_over
 
 NAMES = ("other", "steatosis")
 
@@ -58,6 +62,17 @@ def test_neither_workers_nor_tiles_change_a_chain_of_models(tmp_path):
     assert np.array_equal(first, maps_of(slide, steps, workers=3)[0])
     assert np.mean(np.not_equal(first, maps_of(slide, steps, tile=256)[0])) < 1e-3
     assert np.array_equal(first[2] != UNLABELLED, first[1] == 1)
+
+
+@settings(derandomize=True, deadline=None)
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=14)), st.integers(1, 5))
+def test_each_square_of_tissue_is_in_one_tile(is_tissue, side):
+    covered = np.zeros(is_tissue.shape, int)
+    for tile in tiles_over(is_tissue, side):
+        assert max(tile.width, tile.height) <= side
+        covered[tile.slices] += 1
+    assert (is_tissue <= covered).all()
+    assert covered.max() <= 1
 
 
 def scored(folder, pixels, scanned_at=1, annotations=(), workers=1):

@@ -33,7 +33,7 @@ def test_a_row_is_judged_as_its_table_would_judge_it():
     "page",
     [
         *(f"docs/{page}.md" for page in ("input", "study-file", "continuous", "trials")),
-        *(f"docs/{page}.md" for page in ("planning", "delta", "outcomes")),
+        *(f"docs/{page}.md" for page in ("planning", "delta", "outcomes", "slides")),
         "config/README.md",
     ],
 )

@@ -10,6 +10,8 @@ from raterflow.pipeline.console import EXPLAINED, INTERRUPTED, explained
 # Sums in parallel round differently, and results must not depend on --cores.
 for library in ("POLARS_MAX", "OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM"):
     os.environ[f"{library}_THREADS"] = "1"
+# Huge pages spare PyTorch a sixth of its time on a slide, which goes on page faults.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 job, folder, *arguments = sys.argv[1:]
 try:

@@ -1,4 +1,4 @@
-"""The loss, from sums that can be added over batches. Unlabelled pixels count for nothing."""
+"""The loss, from each patch's sums. Unlabelled pixels count for nothing."""
 
 import numpy as np
 import torch
@@ -21,16 +21,25 @@ def targets_of(patches: list[Patch]) -> Tensor:
 
 
 def sums_of(logits: Tensor, targets: Tensor) -> Tensor:
-    """For each class: cross-entropy, overlap, predicted area and labelled area."""
+    """For each patch and class: cross-entropy, overlap, predicted area and labelled area."""
     logs = logits.float().contiguous().log_softmax(1)
     chances = logs.exp() * targets.sum(1, keepdim=True)
     terms = (-logs * targets, chances * targets, chances, targets)
-    return torch.stack([term.sum((0, 2, 3)) for term in terms])
+    return torch.stack([term.sum((2, 3)) for term in terms], 1)
 
 
 def loss_of(sums: Tensor, with_dice: bool) -> Tensor:
-    """Dice keeps a rare class from being given up. Stages, whose labels are noisy, go without."""
-    entropy, overlap, predicted, labelled = sums
+    """Stages, whose labels are noisy, go without Dice.
+
+    Pooled, it keeps a rare class from being given up. By patch, it makes a false find cost much
+    where there is little of the class, which is where it would upset the ranking of biopsies.
+    """
+    entropy, _, _, labelled = pooled = sums.sum(0)
     loss: Tensor = entropy.sum() / labelled.sum().clamp(min=1)
-    dice: Tensor = (2 * overlap + SMOOTHING) / (predicted + labelled + SMOOTHING)
-    return loss + 1 - dice.mean() if with_dice else loss
+    return loss + _dice_loss(pooled) + _dice_loss(sums) if with_dice else loss
+
+
+def _dice_loss(sums: Tensor) -> Tensor:
+    _, overlap, predicted, labelled = sums.unbind(-2)
+    loss: Tensor = 1 - ((2 * overlap + SMOOTHING) / (predicted + labelled + SMOOTHING)).mean()
+    return loss

@@ -11,7 +11,7 @@ from raterflow.slides.reading.images import Slide, opened
 from raterflow.slides.reading.labels import Labels, Raster
 from raterflow.slides.scoring.segmenting import Segmenter
 
-CELL, MARGIN, CROP = 256, 32, 128
+CELL, MARGIN, CROP = 256, 32, 192
 SIDE = CELL + 2 * MARGIN
 
 

@@ -10,12 +10,15 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 from raterflow.slides.grid import Pixels
 from raterflow.slides.networks import network
 
+_PARTS = ("encoder", "decoder", "segmentation_head")
+
 
 class Predictor:
     def __init__(self, weights: Path) -> None:
         model, self.card = network.load(weights)
-        self.margin = _reach(model, 2**self.card.depth)
+        self.margin = _reach(model, model, 2**self.card.depth)
         """No pixel further away than this affects a prediction."""
+        self._decoder_margin = _reach(model, model.get_submodule("decoder"), 2**self.card.depth)
         _fold_normalisation(model)
         self._device, self._precision = network.device(), network.precision()
         self._model = network.placed(model).to(self._precision)
@@ -24,11 +27,20 @@ class Predictor:
     def classes(self, image: Pixels) -> Pixels:
         """For all of `image` but its margin."""
         batch = network.normalised(torch.from_numpy(image).to(self._device)[None])
-        inner = slice(self.margin, -self.margin)
-        logits = self._model(batch.to(self._precision))[0, :, inner, inner]
+        encoder, decoder, head = map(self._model.get_submodule, _PARTS)
+        # The decoder is the costly half, and needs far less of the margin.
+        spare = self.margin - self._decoder_margin
+        features = [
+            _inner(own, spare >> n) for n, own in enumerate(encoder(batch.to(self._precision)))
+        ]
+        logits = _inner(head(decoder(features)), self._decoder_margin)[0]
         choose = _median if self.card.type == "stage" else _likeliest
         chosen: Pixels = choose(logits).cpu().numpy()
         return chosen
+
+
+def _inner(batch: Tensor, margin: int) -> Tensor:
+    return batch[..., margin : batch.shape[-2] - margin, margin : batch.shape[-1] - margin]
 
 
 def _likeliest(logits: Tensor) -> Tensor:
@@ -58,15 +70,16 @@ def _fold_normalisation(model: nn.Module) -> None:
                 setattr(parent, next_name, nn.Identity())
 
 
-def _reach(model: nn.Module, stride: int) -> int:
-    """The sum of every layer's reach, and of the rounding in each enlargement."""
+def _reach(model: nn.Module, part: nn.Module, stride: int) -> int:
+    """The sum of the reach of each layer in `part` and the head, and of enlargements' rounding."""
     reaches = [stride - 1]
 
     def note(layer: nn.Conv2d | nn.MaxPool2d, inputs: tuple[Tensor, ...]) -> None:
         kernel = layer.kernel_size if isinstance(layer.kernel_size, int) else layer.kernel_size[0]
         reaches.append(kernel // 2 * stride // inputs[0].shape[-1])
 
-    layers = [own for own in model.modules() if isinstance(own, nn.Conv2d | nn.MaxPool2d)]
+    within = {*part.modules(), *model.get_submodule(_PARTS[-1]).modules()}
+    layers = [own for own in within if isinstance(own, nn.Conv2d | nn.MaxPool2d)]
     hooks = [layer.register_forward_pre_hook(note) for layer in layers]
     with torch.no_grad():
         model(torch.zeros(1, 3, stride, stride))

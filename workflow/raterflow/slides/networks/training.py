@@ -19,7 +19,7 @@ from raterflow.slides.networks.patches import Patch, Sampler, cut_patches
 from raterflow.slides.networks.stains import restained
 from raterflow.slides.orders import HISTORY_FILE, MODEL_FILE, TrainingOrder
 
-BATCH, VALIDATION_BATCH = 16, 4
+BATCH, VALIDATION_BATCH = 8, 4
 WARM_UP, WEIGHT_DECAY, AVERAGING = 0.05, 0.01, 0.99
 VALIDATION_PATCHES_A_STEP = 2
 """This keeps validation to a quarter of an epoch's time."""
@@ -100,7 +100,7 @@ class _Trainer:
     def judge(self, patches: list[Patch]) -> float:
         starts = range(0, len(patches), VALIDATION_BATCH)
         sums = [self._sums(self._average, patches[i : i + VALIDATION_BATCH]) for i in starts]
-        return loss_of(torch.stack(sums).sum(0), self._with_dice).item()
+        return loss_of(torch.cat(sums), self._with_dice).item()
 
     def _sums(
         self, model: nn.Module, batch: list[Patch], chance: np.random.Generator | None = None

@@ -12,10 +12,11 @@ from raterflow.slides.networks.predictor import Predictor
 from raterflow.slides.orders import USABLE, Step
 from raterflow.slides.reading.images import Slide
 from raterflow.slides.reading.tissue import overview_of
+from raterflow.slides.scoring.tiling import tiles_over
 
 CELL = 256
 """Glass is skipped in squares of this side, and tiles are made of them."""
-TILE = 3 * CELL
+TILE = 4 * CELL
 MOST_MAP_PIXELS = 40e6
 
 predictor_of = lru_cache(maxsize=8)(Predictor)
@@ -53,20 +54,25 @@ class Segmenter:
         """Each worker takes whole tiles on one thread, so their number changes no result."""
         waiting: deque[Future[tuple[Window, list[Pixels]]]] = deque()
         with ThreadPoolExecutor(workers) as pool:
-            for cells in filter(None, map(self.cells, Window(0, 0, *self.size).pieces(tile))):
-                waiting.append(pool.submit(self._tile, cells))
+            for window in self._tiles(tile):
+                waiting.append(pool.submit(self._tile, window))
                 if len(waiting) > 2 * workers:
                     yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
 
-    def _tile(self, cells: list[Window]) -> tuple[Window, list[Pixels]]:
-        x, y = min(cell.x for cell in cells), cells[0].y
-        width = max(cell.x + cell.width for cell in cells) - x
-        window = Window(x, y, width, cells[-1].y + cells[-1].height - y)
+    def _tiles(self, side: int) -> Iterator[Window]:
+        whole = Window(0, 0, *self.size)
+        is_tissue = np.zeros(whole.coarsened(CELL)[:1:-1], bool)
+        for cell in self.cells(whole):
+            is_tissue[cell.coarsened(CELL).slices] = True
+        for tile in tiles_over(is_tissue, side // CELL):
+            yield Window(*(CELL * own for own in tile)).clipped(*self.size)
+
+    def _tile(self, window: Window) -> tuple[Window, list[Pixels]]:
         found = self._classes(self.predictors[0], window)
         tissue = np.zeros_like(found)
-        for cell in cells:
+        for cell in self.cells(window):
             tissue[cell.within(window).slices] = found[cell.within(window).slices]
         layers = [tissue]
         for step, predictor in zip(self.steps[1:], self.predictors[1:], strict=True):
