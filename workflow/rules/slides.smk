@@ -27,7 +27,7 @@ rule train_model:
         "{params.job:q} {wildcards.key}"
 
 
-# Score one slide, or a few small ones.
+# Score one slide, or a few small ones. The threshold makes glibc give large blocks back.
 rule score_slide:
     input:
         study.slides.models_needed,
@@ -41,4 +41,4 @@ rule score_slide:
     params:
         job=job("score_slide", study.run.path),
     shell:
-        "{params.job:q} {wildcards.key} {threads}"
+        "MALLOC_MMAP_THRESHOLD_=12000000 {params.job:q} {wildcards.key} {threads}"

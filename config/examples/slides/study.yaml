@@ -13,13 +13,14 @@ slides:
       stain: H&E
       classes: [steatosis, inflammation, ballooning]
       other: [normal]
+      training: {depth: 4}
     collagen:
       stain: trichrome
       classes: [fibrosis]
       other: [parenchyma]
     stage: {type: stage, within: fibrosis, scale: fibrosis}
   # Simulated tissue is easy. Keep the defaults for real slides.
-  training: {epochs: 6, steps: 40}
+  training: {epochs: 6, steps: 40, depth: 3}
 
 ratings:
   file: ratings.csv

@@ -29,9 +29,9 @@ from raterflow.study.schema import Study
 from raterflow.study.slides import TISSUE_CLASSES, SlidesSection
 from raterflow.study.text import fold, some
 
-_BOTH = ("grid.py", "reading/*.py", "scoring/segmenting.py", "networks/predictor.py")
-TRAINING_CODE = (*_BOTH, "networks/*.py")
-SCORING_CODE = (*_BOTH, "networks/network.py", "scoring/*.py")
+_BOTH = ("grid.py", "reading/*.py", "networks/*.py")
+TRAINING_CODE = (*_BOTH, "scoring/segmenting.py", "scoring/tiling.py")
+SCORING_CODE = (*_BOTH, "scoring/*.py", "palette.py")
 
 
 class PlannedModel(Record):

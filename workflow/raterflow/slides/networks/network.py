@@ -7,7 +7,8 @@ from pathlib import Path
 import segmentation_models_pytorch as smp
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
+from safetensors.torch import save as serialised
 from torch import Tensor, nn
 
 from raterflow.errors import UserError
@@ -33,7 +34,7 @@ def build(card: Card, encoder_weights: Path | None = None) -> nn.Module:
 
 def save(weights: dict[str, Tensor], card: Card, path: Path) -> None:
     plain = {name: tensor.cpu().contiguous() for name, tensor in weights.items()}
-    save_file(plain, path, {CARD: card.model_dump_json()})
+    path.write_bytes(serialised(plain, {CARD: card.model_dump_json()}))
 
 
 def load(path: Path) -> tuple[nn.Module, Card]:

@@ -1,16 +1,16 @@
 """A trained network, made fast, whose answer for a pixel does not depend on the tile."""
 
-from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from raterflow.slides.grid import Pixels
 from raterflow.slides.networks import network
+from raterflow.slides.networks.folding import FoldedBlock, fold_normalisation
 
-_PARTS = ("encoder", "decoder", "segmentation_head")
+_HEAD = "segmentation_head"
 
 
 class Predictor:
@@ -19,21 +19,26 @@ class Predictor:
         self.margin = _reach(model, model, 2**self.card.depth)
         """No pixel further away than this affects a prediction."""
         self._decoder_margin = _reach(model, model.get_submodule("decoder"), 2**self.card.depth)
-        _fold_normalisation(model)
-        self._device, self._precision = network.device(), network.precision()
-        self._model = network.placed(model).to(self._precision)
+        fold_normalisation(model)
+        self._like = torch.empty(0, dtype=network.precision(), device=network.device())
+        blocks = list(model.get_submodule("decoder.blocks").children())
+        encoder: Any = model.get_submodule("encoder")
+        widths = [encoder.out_channels[-1], *network.DECODER_CHANNELS[-len(blocks) : -1]]
+        self._blocks = [FoldedBlock(*own, self._like) for own in zip(blocks, widths, strict=True)]
+        network.placed(model).to(self._like.dtype)
+        self._encoder, self._head = encoder, model.get_submodule(_HEAD)
 
     @torch.inference_mode()
     def classes(self, image: Pixels) -> Pixels:
         """For all of `image` but its margin."""
-        batch = network.normalised(torch.from_numpy(image).to(self._device)[None])
-        encoder, decoder, head = map(self._model.get_submodule, _PARTS)
+        batch = network.normalised(torch.from_numpy(image).to(self._like.device)[None])
         # The decoder is the costly half, and needs far less of the margin.
-        spare = self.margin - self._decoder_margin
-        features = [
-            _inner(own, spare >> n) for n, own in enumerate(encoder(batch.to(self._precision)))
-        ]
-        logits = _inner(head(decoder(features)), self._decoder_margin)[0]
+        spare, batch = self.margin - self._decoder_margin, batch.to(self._like)
+        features = [_inner(own, spare >> n) for n, own in enumerate(self._encoder(batch))]
+        decoded = features.pop()
+        for block in self._blocks:
+            decoded = block(decoded, features.pop())
+        logits = _inner(self._head(decoded), self._decoder_margin)[0]
         choose = _median if self.card.type == "stage" else _likeliest
         chosen: Pixels = choose(logits).cpu().numpy()
         return chosen
@@ -62,14 +67,6 @@ def _median(logits: Tensor) -> Tensor:
     return chosen
 
 
-def _fold_normalisation(model: nn.Module) -> None:
-    for parent in list(model.modules()):
-        for (name, first), (next_name, second) in pairwise(list(parent.named_children())):
-            if isinstance(first, nn.Conv2d) and isinstance(second, nn.BatchNorm2d):
-                setattr(parent, name, fuse_conv_bn_eval(first, second))
-                setattr(parent, next_name, nn.Identity())
-
-
 def _reach(model: nn.Module, part: nn.Module, stride: int) -> int:
     """The sum of the reach of each layer in `part` and the head, and of enlargements' rounding."""
     reaches = [stride - 1]
@@ -78,7 +75,7 @@ def _reach(model: nn.Module, part: nn.Module, stride: int) -> int:
         kernel = layer.kernel_size if isinstance(layer.kernel_size, int) else layer.kernel_size[0]
         reaches.append(kernel // 2 * stride // inputs[0].shape[-1])
 
-    within = {*part.modules(), *model.get_submodule(_PARTS[-1]).modules()}
+    within = {*part.modules(), *model.get_submodule(_HEAD).modules()}
     layers = [own for own in within if isinstance(own, nn.Conv2d | nn.MaxPool2d)]
     hooks = [layer.register_forward_pre_hook(note) for layer in layers]
     with torch.no_grad():

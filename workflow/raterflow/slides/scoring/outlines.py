@@ -14,6 +14,7 @@ from raterflow.slides.scoring.layers import Layer
 
 SMOOTHING = 0.75
 """How far, in a map's pixels, an outline may stray from their edges."""
+_AT_ONCE = 10_000
 
 
 def write_outlines(layers: list[Layer], scale: float, path: Path) -> None:
@@ -34,13 +35,11 @@ def _features(layers: list[Layer], scale: float) -> Iterator[str]:
             properties = json.dumps(
                 {"objectType": kind, "name": PREDICTION, "classification": named}
             )
-            for area in _areas((layer.labels == code).view(np.uint8)):
-                placed = shapely.set_precision(shapely.transform(area, lambda xy: xy * scale), 0.25)
-                geometry = shapely.to_geojson(placed)
+            for geometry in _areas((layer.labels == code).view(np.uint8), scale):
                 yield f'{{"type": "Feature", "properties": {properties}, "geometry": {geometry}}}'
 
 
-def _areas(mask: Pixels) -> Iterator[shapely.Geometry]:
+def _areas(mask: Pixels, scale: float) -> Iterator[str]:
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
         return
@@ -48,14 +47,19 @@ def _areas(mask: Pixels) -> Iterator[shapely.Geometry]:
     doubled = enlarged(mask[top : top + height, left : left + width], 2)
     contours, (family,) = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     del doubled
-    for outer in np.flatnonzero(family[:, 3] < 0).tolist():
-        members, hole = [outer], family[outer, 2]
-        while hole >= 0:
-            members.append(hole)
-            hole = family[hole, 0]
-        shell, *holes = (_smoothed((contours[n][:, 0] + 1) // 2 + (left, top)) for n in members)
-        area = shapely.Polygon(shell, holes)
-        yield shapely.make_valid(area, method="structure", keep_collapsed=False)
+    is_hole = family[:, 3] >= 0
+    owners = np.where(is_hole, family[:, 3], np.arange(len(family)))
+    order = np.lexsort((is_hole, owners))
+    for own in np.split(order, np.flatnonzero(~is_hole[order])[_AT_ONCE::_AT_ONCE]):
+        rings = [_smoothed((contours[n][:, 0] + 1) // 2) for n in own.tolist()]
+        corners = ((np.concatenate(rings) + np.array([left, top])) * scale).round(2)
+        places = np.repeat(np.arange(len(rings)), list(map(len, rings)))
+        areas = shapely.polygons(
+            shapely.linearrings(corners, indices=places), indices=np.cumsum(~is_hole[own]) - 1
+        )
+        is_bad = ~shapely.is_valid(areas)
+        areas[is_bad] = shapely.make_valid(areas[is_bad], method="structure", keep_collapsed=False)
+        yield from shapely.to_geojson(areas[~shapely.is_empty(areas)])
 
 
 def _smoothed(ring: np.ndarray) -> np.ndarray:

@@ -86,7 +86,7 @@ class Segmenter:
         factor = self.map_factor
         for layer, whole in zip(layers, self.maps, strict=True):
             kept = layer[factor // 2 :: factor, factor // 2 :: factor]
-            whole[Window(x // factor, y // factor, *kept.shape[::-1]).slices] = kept
+            whole[window.coarsened(factor).slices][: len(kept), : kept.shape[1]] = kept
         return window, layers
 
     def _classes(self, predictor: Predictor | None, window: Window) -> Pixels:

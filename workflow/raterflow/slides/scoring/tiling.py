@@ -21,14 +21,15 @@ def tiles_over(is_tissue: NDArray[np.bool_], side: int) -> list[Window]:
 
 
 def _in_strips(is_tissue: NDArray[np.bool_], side: int) -> Iterator[Window]:
-    for left, right in _runs(is_tissue.any(axis=0), side):
-        for top, bottom in _runs(is_tissue[:, left:right].any(axis=1), side):
+    for left, right in _runs(is_tissue, side):
+        for top, bottom in _runs(is_tissue[:, left:right].T, side):
             used = left + np.flatnonzero(is_tissue[top:bottom, left:right].any(axis=0))
             yield Window(int(used[0]), top, int(used[-1] - used[0]) + 1, bottom - top)
 
 
-def _runs(flags: NDArray[np.bool_], longest: int) -> Iterator[tuple[int, int]]:
-    """Each run of true values, cut evenly if it is too long."""
+def _runs(block: NDArray[np.bool_], longest: int) -> Iterator[tuple[int, int]]:
+    """Each run of columns that hold any tissue, cut evenly if it is too long."""
+    flags = block.any(axis=0)
     for start, end in np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2):
         for own in np.array_split(np.arange(start, end), -(-(end - start) // longest)):
             yield int(own[0]), int(own[-1]) + 1
