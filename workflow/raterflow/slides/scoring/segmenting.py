@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from raterflow.slides.grid import UNLABELLED, Pixels, Window, coarsening_for, enlarged
+from raterflow.slides.networks import network
 from raterflow.slides.networks.predictor import Predictor
 from raterflow.slides.orders import USABLE, Step
 from raterflow.slides.reading.images import Slide
@@ -16,7 +17,8 @@ from raterflow.slides.scoring.tiling import tiles_over
 
 CELL = 256
 """Glass is skipped in squares of this side, and tiles are made of them."""
-TILE = 4 * CELL
+TILE = (4 if network.precision().itemsize == 2 else 3) * CELL
+"""As large as keeps two workers within 2 GB."""
 MOST_MAP_PIXELS = 40e6
 
 predictor_of = lru_cache(maxsize=8)(Predictor)
