@@ -31,11 +31,11 @@ class Training(Settings):
     """Start from timm's ImageNet weights, from none, or from those in a safetensors file."""
     depth: int = Field(default=4, ge=3, le=4)
     """How often the encoder halves the image. 3 sees half as far, and is faster."""
-    epochs: int = Field(default=30, ge=1, le=10_000)
+    epochs: int = Field(default=50, ge=1, le=10_000)
     """At most."""
     steps: int = Field(default=100, ge=1, le=100_000)
     """Batches in an epoch."""
-    patience: int = Field(default=8, ge=1)
+    patience: int = Field(default=20, ge=1)
     """Stop after this many epochs without a better validation loss."""
     learning_rate: float = Field(default=0.001, gt=0, lt=1)
     patches: int = Field(default=4000, ge=16, le=200_000)

@@ -36,7 +36,7 @@ def loss_of(sums: Tensor, with_dice: bool) -> Tensor:
     """
     entropy, _, _, labelled = pooled = sums.sum(0)
     loss: Tensor = entropy.sum() / labelled.sum().clamp(min=1)
-    return loss + _dice_loss(pooled) + _dice_loss(sums) if with_dice else loss
+    return loss + _dice_loss(pooled) + _dice_loss(sums) / 2 if with_dice else loss
 
 
 def _dice_loss(sums: Tensor) -> Tensor:

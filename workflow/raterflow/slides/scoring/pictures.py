@@ -18,6 +18,7 @@ OPACITY = 0.6
 HEAT_RADIUS = 25.0
 """The standard deviation, in micrometres, of the neighbourhood that a heat map averages over."""
 KEY_HEIGHT = 28
+SHARES = [f"{(step / 5) ** 2:.0%}" for step in range(6)]
 
 
 def write_pictures(
@@ -50,19 +51,21 @@ def write_pictures(
             stages += code * own
             if layer.type == "classes":
                 path = folder / heat_map_file(place, code)
-                _heat_map(nearby(own) / around, usable > 0.5, ["0%", "50%", "100%"], path)
+                # The square root shows a class that covers only a few percent.
+                roots = np.sqrt((nearby(own) / around).clip(0, 1))
+                _heat_map(roots, usable > 0.5, SHARES, path)
         if layer.type == "stage":
             mean = nearby(stages) / around / (len(layer.classes) - 1)
             is_shown = (around > 0.01) & (usable > 0.5)
-            _heat_map(mean, is_shown, layer.classes, folder / heat_map_file(place, 0))
+            _heat_map(1 - mean, is_shown, layer.classes[::-1], folder / heat_map_file(place, 0))
         key = {layer.classes[code]: colour for code, colour in layer.colours.items()}
         _with_key(painted.clip(0, 255).astype(np.uint8), key, folder / overlay_file(place))
 
 
 def _heat_map(shares: np.ndarray, is_shown: np.ndarray, ticks: list[str], path: Path) -> None:
-    scale = cv2.applyColorMap(
-        np.arange(255, -1, -1, dtype=np.uint8)[:, None], cv2.COLORMAP_VIRIDIS
-    )[:, 0, ::-1]
+    scale = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_VIRIDIS)[
+        :, 0, ::-1
+    ]
     coloured = scale[np.rint(shares.clip(0, 1) * 255).astype(np.uint8)]
     coloured[~is_shown] = 255
     marks = scale[np.linspace(0, 255, len(ticks)).astype(int)].tolist()
