@@ -109,6 +109,16 @@ def test_a_column_states_the_split(tmp_path):
     assert "patient P0 is in two splits" in refusal(study)
 
 
+def test_headers_in_words_and_empty_columns_change_nothing(tmp_path):
+    study = SmallStudy(tmp_path, scanned_at=None)
+    study.rows = [row | {"scan_pixel_size": 0.8} for row in study.rows]
+    expected = study.plan().keys
+    for row in study.rows:
+        row |= {"Scan pixel size": row.pop("scan_pixel_size"), "Annotation": row.pop("annotations")}
+        row |= {"split": None, "stain": None}
+    assert study.plan().keys == expected
+
+
 def test_a_change_that_keeps_size_and_modification_time_is_seen(tmp_path, monkeypatch):
     monkeypatch.setenv("RATERFLOW_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(digests, "SETTLED_NS", 0)

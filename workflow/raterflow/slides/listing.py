@@ -97,14 +97,19 @@ def contents_hash(slides: list[Listed]) -> str:
 
 
 def _headers(table: Table, study: Study, section: SlidesSection) -> dict[str, str]:
-    """The optional columns that the table has. Visits and items may be headed as in `ratings`."""
+    """The optional columns that hold anything. Visits and items may be headed as in `ratings`."""
     found = {}
     for name in _OPTIONAL:
-        usual = [getattr(section, name), getattr(study.ratings.columns, name, None), name]
+        spelt = [header for header in table.headers if _plain(header) == _plain(name)]
+        usual = [getattr(section, name), getattr(study.ratings.columns, name, None), *spelt]
         usable = [h for h in usual if h and h != section.patient and table.has(h)]
-        if usable:
+        if usable and table.text(usable[0]).is_not_null().any():
             found[name] = usable[0]
     return found
+
+
+def _plain(header: str) -> str:
+    return "".join(words(header)).removesuffix("s")
 
 
 def _cells(table: Table, headers: dict[str, str], section: SlidesSection) -> pl.DataFrame:
