@@ -9,6 +9,7 @@ import yaml
 from drawing import draw_biopsy, mask_of
 from playwright.sync_api import sync_playwright
 from simulate import save, simulate
+from workflow import harness
 from workflow.harness import Study, contents, copy_checkout, replace_in
 
 import raterflow
@@ -24,7 +25,9 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     study = Study(folder / "my slides", copy_checkout(tmp_path_factory.mktemp("checkout")))
     simulate(study.folder)
-    study.run("--cores", "2").succeeded()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(harness, "TIMEOUT_SECONDS", 2400)  # A processor may lack bfloat16.
+        study.run("--cores", "2").succeeded()
     return study
 
 

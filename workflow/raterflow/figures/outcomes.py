@@ -82,7 +82,7 @@ def survival(tables: Tables, endpoint: str, unit: str) -> Iterator[Figure]:
         axes.set(xlim=(-0.04 * last, 1.04 * last), xticks=own["time"])
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(labelbottom=True)
-        axes.legend(loc="lower left", fontsize=8)
+        axes.legend(loc="best", fontsize=8)
         below.set_yticks(range(len(thirds)), names, size=8)
         below.set_ylim(len(thirds) - 0.5, -0.5)
         below.set_title("At risk", size=8)
