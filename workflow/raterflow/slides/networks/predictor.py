@@ -28,9 +28,14 @@ class Predictor:
         network.placed(model).to(self._like.dtype)
         self._encoder, self._head = encoder, model.get_submodule(_HEAD)
 
-    @torch.inference_mode()
     def classes(self, image: Pixels) -> Pixels:
         """For all of `image` but its margin."""
+        choose = _median if self.card.type == "stage" else _likeliest
+        with torch.inference_mode():
+            chosen: Pixels = choose(self._logits(image)).cpu().numpy()
+        return chosen
+
+    def _logits(self, image: Pixels) -> Tensor:
         batch = network.normalised(torch.from_numpy(image).to(self._like.device)[None])
         # The decoder is the costly half, and needs far less of the margin.
         spare, batch = self.margin - self._decoder_margin, batch.to(self._like)
@@ -38,10 +43,7 @@ class Predictor:
         decoded = features.pop()
         for block in self._blocks:
             decoded = block(decoded, features.pop())
-        logits = _inner(self._head(decoded), self._decoder_margin)[0]
-        choose = _median if self.card.type == "stage" else _likeliest
-        chosen: Pixels = choose(logits).cpu().numpy()
-        return chosen
+        return _inner(self._head(decoded), self._decoder_margin)[0]
 
 
 def _inner(batch: Tensor, margin: int) -> Tensor:

@@ -96,11 +96,11 @@ class _Trainer:
             total += loss.item()
         return total / settings.steps
 
-    @torch.no_grad()
     def judge(self, patches: list[Patch]) -> float:
         starts = range(0, len(patches), VALIDATION_BATCH)
-        sums = [self._sums(self._average, patches[i : i + VALIDATION_BATCH]) for i in starts]
-        return loss_of(torch.cat(sums), self._with_dice).item()
+        with torch.no_grad():
+            sums = [self._sums(self._average, patches[i : i + VALIDATION_BATCH]) for i in starts]
+        return float(loss_of(torch.cat(sums), self._with_dice))
 
     def _sums(
         self, model: nn.Module, batch: list[Patch], chance: np.random.Generator | None = None
