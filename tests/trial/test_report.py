@@ -94,7 +94,7 @@ def test_users_names_stay_text_in_a_trials_chapter_and_figures(tmp_path, executa
 def test_the_manual_has_every_table_and_figure(name):
     manual = "".join(
         (bundle.ROOT / "docs" / f"{p}.md").read_text("utf-8")
-        for p in ("trials", "planning", "delta", "outcomes")
+        for p in ("trials", "planning", "delta", "outcomes", "slides")
     )
     assert f"| `{name}` |" in manual
     assert [column for column in TABLES[name].columns if column not in manual] == []
