@@ -35,7 +35,7 @@ def clean(study_file: Path, dry_run: bool = False) -> str:
         size = sum(path.stat().st_size for paths in unused.values() for path in paths)
         if not dry_run:
             files.remove_partials(output.fits)
-            for checkpoints in output.checkpoint("any").parents[1].glob("*"):
+            for checkpoints in output.checkpoints.glob("*"):
                 if checkpoints.name not in used:
                     files.remove(checkpoints)
             for folder, paths in unused.items():

@@ -42,8 +42,12 @@ class Output:
     def slide_split(self) -> Path:
         return self.folder / "slide_split.json"
 
+    @property
+    def checkpoints(self) -> Path:
+        return self.work / "checkpoints"
+
     def checkpoint(self, key: str) -> Path:
-        return self.work / "checkpoints" / key / "checkpoint.pt"
+        return self.checkpoints / key / "checkpoint.pt"
 
     @property
     def coverage(self) -> Path:

@@ -1,15 +1,16 @@
 """What the other sections take from the slides. Only held-out patients have scores in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
 from raterflow.pipeline.layout import Output
 from raterflow.ratings.table import IDENTITY, ITEM
 from raterflow.slides.allocation import HELD_OUT
-from raterflow.slides.cohort import Cohort, read_cohort
+from raterflow.slides.cohort import Biopsy, Cohort, read_cohort
 from raterflow.slides.plan import Plan
-from raterflow.slides.rating import by_biopsy, rate
+from raterflow.slides.rating import Measured, Rated, by_biopsy, rate
 from raterflow.slides.scored import Scored, measures_of, read_scored
 from raterflow.study.schema import Study
 from raterflow.study.slides import SlidesSection
@@ -32,10 +33,18 @@ class Handover:
         scored = read_scored(cohort, plan, Output(study.output).slide_cache) if plan else []
         return cls(cohort, scored, study, section)
 
+    @cached_property
+    def biopsies(self) -> dict[Biopsy, Measured]:
+        return by_biopsy(self.scored, self.study, self.section)
+
+    @cached_property
+    def rated(self) -> dict[str, Rated]:
+        return rate(self.biopsies, self.cohort, self.study, self.section)
+
     def joined(self, ratings: pl.DataFrame) -> pl.DataFrame:
         """The ratings, with the model's of the items that are among them."""
-        biopsies, rows = by_biopsy(self.scored, self.study, self.section), []
-        for scale, own in rate(biopsies, self.cohort, self.study, self.section).items():
+        rows = []
+        for scale, own in self.rated.items():
             fields = ("low", "high") if own.cuts else ("value",)
             rows += [
                 dict(zip(ITEM, self.cohort.rated[biopsy], strict=True))

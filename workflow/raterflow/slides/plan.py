@@ -100,10 +100,7 @@ class _Planner:
         }
         self._check_learnable(name, card, by_part)
         examples = {slide.digest: self._example(name, slide) for slide in pupils}
-        staged = None
-        if settings.within:
-            owner = self.section.models[self.section.owner_of(settings.within)]
-            staged = 1 + owner.classes.index(settings.within)
+        staged = self._code_of(settings.within) if settings.within else None
         order = TrainingOrder(
             card=card.model_copy(update={"seen": tuple(examples)}),
             training=self.section.training_of(name),
@@ -127,16 +124,18 @@ class _Planner:
         for name in own.models:
             within = None
             if staged := self.section.models[name].within:
-                owner = self.section.owner_of(staged)
-                within = own.models.index(owner), self.models[owner].card.classes.index(staged)
+                within = own.models.index(self.section.owner_of(staged)), self._code_of(staged)
             labelling = labelling_of(self.section, name) if name in own.annotated else None
-            weights, classes = self.models[name].weights, self._card(name).classes
+            weights, classes = self.models[name].weights, self.models[name].card.classes
             steps.append(Step(weights=weights, labelling=labelling, within=within, classes=classes))
         order = ScoringOrder(
             source=own.source, pixel_size=self.section.pixel_size, steps=tuple(steps)
         )
         key = self._key(order, [slide], code)
         return PlannedSlide(key=key, order=order, models=own.models, part=part, size=own.size)
+
+    def _code_of(self, measured_class: str) -> int:
+        return self.models[self.section.owner_of(measured_class)].card.classes.index(measured_class)
 
     def _card(self, name: str) -> Card:
         model, training = self.section.models[name], self.section.training_of(name)

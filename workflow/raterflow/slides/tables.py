@@ -12,9 +12,10 @@ from raterflow.slides.accuracy import Row, accuracy_rows, agreement_rows
 from raterflow.slides.allocation import FEWEST_FOR_CUTS, HELD_OUT
 from raterflow.slides.cohort import Cohort, biopsy_of
 from raterflow.slides.exports import folder_names, model_files
+from raterflow.slides.handover import Handover
 from raterflow.slides.orders import ARTEFACT, HISTORY_FILE, USABLE
 from raterflow.slides.plan import Plan
-from raterflow.slides.rating import Rated, by_biopsy, rate
+from raterflow.slides.rating import Rated
 from raterflow.slides.results import TABLES
 from raterflow.slides.scored import Scored, measures_of, ratio
 from raterflow.study.schema import Study
@@ -25,11 +26,9 @@ PLAIN_MASK = "plain mask"
 MUCH_ARTEFACT = 0.5
 
 
-def slide_tables(
-    scored: list[Scored], cohort: Cohort, plan: Plan, study: Study, section: SlidesSection
-) -> dict[str, pl.DataFrame]:
-    biopsies = by_biopsy(scored, study, section)
-    rated = rate(biopsies, cohort, study, section)
+def slide_tables(slides: Handover, plan: Plan) -> dict[str, pl.DataFrame]:
+    scored, cohort, rated = slides.scored, slides.cohort, slides.rated
+    study, section = slides.study, slides.section
     histories = {
         name: files.read_json(model.weights.with_name(HISTORY_FILE))
         for name, model in plan.models.items()
@@ -44,7 +43,7 @@ def slide_tables(
         ),
         "biopsy_measures": (
             dict(zip(ITEM, ids, strict=True)) | {"part": own.part, "measure": name, "value": value}
-            for ids, own in biopsies.items()
+            for ids, own in slides.biopsies.items()
             for name, value in own.measures.items()
         ),
         "slide_models": _model_rows(plan, cohort, histories),

@@ -89,7 +89,7 @@ def _slide_results(slides: "Handover", plan: "Plan", run: RunFolder) -> dict[str
         },
     }
     files.write_json(run.slide_exports, listed)
-    return slide_tables(slides.scored, slides.cohort, plan, slides.study, slides.section)
+    return slide_tables(slides, plan)
 
 
 def _workload(needed: int, pending: int) -> str:

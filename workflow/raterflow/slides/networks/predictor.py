@@ -37,7 +37,7 @@ class Predictor:
 
     def _logits(self, image: Pixels) -> Tensor:
         batch = network.normalised(torch.from_numpy(image).to(self._like.device)[None])
-        # The decoder is the costly half, and needs far less of the margin.
+        # The decoder needs far less of the margin.
         spare, batch = self.margin - self._decoder_margin, batch.to(self._like)
         features = [_inner(own, spare >> n) for n, own in enumerate(self._encoder(batch))]
         decoded = features.pop()
